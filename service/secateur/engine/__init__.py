@@ -1,0 +1,1 @@
+"""Arrays to tree: bins, statistics, splits, growth, pruning and validation."""

@@ -1,0 +1,1 @@
+"""Model to rule list to each output format."""

@@ -1,0 +1,1 @@
+"""A tree with its columns and its report: train, predict, evaluate, store."""

@@ -1,0 +1,1 @@
+"""gunicorn, the app factory, the ASGI middleware and the predict front."""

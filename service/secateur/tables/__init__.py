@@ -1,0 +1,1 @@
+"""Bytes to typed columns, for uploads and for rows to predict alike."""

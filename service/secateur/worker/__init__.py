@@ -1,0 +1,1 @@
+"""Claims a job, trains it in a child process and records the outcome."""
