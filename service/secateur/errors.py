@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from http import HTTPStatus
 from typing import Any, TypedDict
 
 
@@ -23,6 +24,29 @@ class Problem(Exception):
     def __str__(self) -> str:
         return self.detail
 
+    def body(self) -> dict[str, Any]:
+        """The RFC 9457 form, as it is sent to a caller or stored on a failed job."""
+        return {
+            "type": "about:blank",
+            "title": HTTPStatus(self.status).phrase,
+            "status": self.status,
+            "code": self.code,
+            "detail": self.detail,
+            **self.extra,
+        }
+
+
+class Malformed(Problem):
+    status = 400
+
+
+class Unauthorized(Problem):
+    status = 401
+
+
+class Forbidden(Problem):
+    status = 403
+
 
 class NotFound(Problem):
     status = 404
@@ -38,6 +62,18 @@ class TooLarge(Problem):
 
 class Invalid(Problem):
     status = 422
+
+
+class Busy(Problem):
+    status = 429
+
+
+class Unavailable(Problem):
+    status = 503
+
+
+class StorageFull(Problem):
+    status = 507
 
 
 class Note(TypedDict):
