@@ -1,0 +1,119 @@
+"""`secateur serve`: gunicorn, with the training workers beside its web workers."""
+
+import gc
+import logging
+import resource
+from contextlib import closing, suppress
+from typing import Any
+
+from gunicorn.app.base import BaseApplication
+from gunicorn.arbiter import Arbiter
+from gunicorn.glogging import Logger
+from uvicorn_worker import UvicornWorker
+
+from secateur.errors import Invalid
+from secateur.logs import json_handler, log
+from secateur.model.predict import warm_up as load_predict_kernels
+from secateur.operations.keys import chosen_keys, create_first_key
+from secateur.operations.metrics import share_between_processes
+from secateur.operations.service import Service
+from secateur.server.access import is_loopback
+from secateur.server.app import create_asgi
+from secateur.server.trainers import Trainers
+from secateur.settings import Settings
+from secateur.store.directory import Store
+from secateur.worker.kernels import compile_once
+
+DRAIN_SECONDS = 30
+
+
+class WebWorker(UvicornWorker):
+    CONFIG_KWARGS = {  # noqa: RUF012
+        "loop": "uvloop",
+        "http": "httptools",
+        "ws": "none",
+        "lifespan": "on",
+        "access_log": False,
+        "proxy_headers": False,
+        "server_header": False,
+        "timeout_graceful_shutdown": DRAIN_SECONDS - 2,
+    }
+
+
+class JsonLogger(Logger):
+    def setup(self, cfg: Any) -> None:
+        self.error_log.handlers = [json_handler()]
+        self.error_log.setLevel(logging.WARNING)
+
+
+class Application(BaseApplication):
+    def __init__(self, settings: Settings, address: str) -> None:
+        self._settings, self._address = settings, address
+        super().__init__()
+
+    def load_config(self) -> None:
+        options = {
+            "bind": self._address,
+            "workers": self._settings.web_workers,
+            "worker_class": WebWorker,
+            "logger_class": JsonLogger,
+            "graceful_timeout": DRAIN_SECONDS,
+            "timeout": 120,
+            "keepalive": 75,  # above the usual proxies', so that they close first
+            "control_socket_disable": True,
+            "when_ready": lambda _: log(f"listening on http://{self._address}"),
+        }
+        for name, value in options.items():
+            self.cfg.set(name, value)
+
+    def load(self) -> Any:
+        return create_asgi(Service(self._settings))
+
+
+class Master(Arbiter):
+    def __init__(self, application: Application, trainers: Trainers) -> None:
+        self._trainers = trainers
+        super().__init__(application)
+
+    def manage_workers(self) -> None:
+        super().manage_workers()
+        self._trainers.keep_running()
+
+    def stop(self, graceful: bool = True) -> None:
+        self._trainers.stop()
+        super().stop(graceful)
+
+
+def serve(settings: Settings) -> None:
+    host = f"[{settings.host.strip('[]')}]" if ":" in settings.host else settings.host
+    _check_access(settings, host)
+    _allow_many_files()
+    # Closed before any fork: a SQLite connection must not cross one.
+    with closing(Store(settings.data_dir)) as store:
+        store.sweep()
+        has_keys = settings.no_auth or settings.admin_key_file
+        if not has_keys and (path := create_first_key(store)):
+            log(f"made the first admin key and wrote it to {path}", logging.WARNING)
+    if settings.train_workers:
+        compile_once()
+    load_predict_kernels()
+    gc.freeze()  # the web workers share what is loaded so far, and need not scan it
+
+    with store.files.scratch() as counters:
+        share_between_processes(counters)
+        Master(Application(settings, f"{host}:{settings.port}"), Trainers(settings)).run()
+
+
+def _check_access(settings: Settings, host: str) -> None:
+    if settings.no_auth and (settings.admin_key_file or settings.predict_key_file):
+        raise Invalid("invalid_settings", "Give either --no-auth or key files, not both.")
+    if settings.no_auth and not is_loopback(host.encode()):
+        raise Invalid("invalid_settings", "--no-auth serves loopback only. Leave out --host.")
+    chosen_keys(settings)
+
+
+def _allow_many_files() -> None:
+    """Each connection takes a descriptor, and the usual soft limit is 1,024."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 65536)), hard))
