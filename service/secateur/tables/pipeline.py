@@ -1,0 +1,60 @@
+"""Works on each block in the background while the next one is being read."""
+
+from collections import deque
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+
+import polars as pl
+
+from secateur.errors import Problem, TooLarge
+from secateur.tables.column import Locate
+from secateur.tables.options import Limits
+from secateur.tables.readers.sheet import Block, Sheet
+
+_MAX_THREADS = 4
+_SMALL_CELLS = 20_000  # a thread would cost more than it saves
+
+
+def for_each_block(blocks: Iterable[Block], work: Callable[[int, Block], None]) -> int:
+    """Calls `work(first row, block)` on threads, and counts the rows.
+
+    Of several failures, the one nearest the file's start is raised.
+    """
+    n_threads = min(pl.thread_pool_size(), _MAX_THREADS)
+    n_rows = 0
+    pending: deque[Future[None]] = deque()
+    with ThreadPoolExecutor(n_threads, thread_name_prefix="table") as pool:
+        try:
+            for block in blocks:
+                if not pending and len(block) * len(block.columns) < _SMALL_CELLS:
+                    work(n_rows, block)
+                else:
+                    pending.append(pool.submit(work, n_rows, block))
+                n_rows += len(block)
+                if len(pending) > n_threads:
+                    pending[0].result()
+                    pending.popleft()
+        except Problem:
+            for earlier in pending:
+                earlier.result()
+            raise
+        for last in pending:
+            last.result()
+    return n_rows
+
+
+def locator(sheet: Sheet, block: Block) -> Locate:
+    return lambda index: f"{sheet.unit} {block.places[index]}"
+
+
+def check_cell_sizes(name: str, cells: pl.Series, locate: Locate, limits: Limits) -> None:
+    most = limits.max_cell_characters
+    if cells.dtype != pl.String or cells.estimated_size() <= most:
+        return
+    if (cells.str.len_bytes() > most).any() and (large := cells.str.len_chars() > most).any():
+        raise TooLarge(
+            "cell_too_large",
+            f"Column {name!r}, {locate(large.arg_true()[0])}: the cell is over the limit of "
+            f"{most:,} characters.",
+            column=name,
+        )
