@@ -15,7 +15,6 @@ from secateur.api.parsing import scope
 from secateur.api.problems import respond
 from secateur.api.responses import Problem
 from secateur.api.routes import answer, content
-from secateur.operations.service import Service
 
 _DESCRIPTION = (
     "Upload a table, grow and prune a decision tree, predict with it, and export its rules. Every "
@@ -40,13 +39,16 @@ class _Api(Api):
         failure = answer("This protocol's form of an error.", inference.InferenceError)
         self.spec.components.response("InferenceError", failure)
 
+    def _register_pagination_header(self) -> None:
+        """Lists carry their cursor in the body."""
+
     def _register_error_handlers(self) -> None:
         self._app.register_error_handler(Exception, respond)
 
 
-def add_api(app: Flask, service: Service) -> None:
+def add_api(app: Flask) -> None:
+    """The views find their `Service` in `app.extensions["secateur"]`."""
     app.json = _Json(app)
-    app.extensions["secateur"] = service
     app.url_map.strict_slashes = app.url_map.merge_slashes = False
     schemes = {
         "bearer": {"type": "http", "scheme": "bearer"},
@@ -74,7 +76,8 @@ def add_api(app: Flask, service: Service) -> None:
 def openapi_yaml(app: Flask) -> str:
     # Through JSON, so that a value which is used twice is written twice and not as a YAML anchor.
     document = orjson.loads(orjson.dumps(app.extensions["secateur.spec"].to_dict()))
-    return str(yaml.safe_dump(document, sort_keys=False, width=100))
+    first = dict.fromkeys(("openapi", "info", "security", "tags", "paths"))
+    return str(yaml.safe_dump(first | document, sort_keys=False, width=100))
 
 
 def _openapi_yaml() -> Response:

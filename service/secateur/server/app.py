@@ -12,7 +12,8 @@ from secateur.server.middleware import Middleware
 def create_app(service: Service) -> Flask:
     """Every route, with no access check: that is the middleware's."""
     app = Flask("secateur", static_folder=None)
-    add_api(app, service)
+    app.extensions["secateur"] = service
+    add_api(app)
     return app
 
 

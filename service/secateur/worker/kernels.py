@@ -1,5 +1,6 @@
 """Compiles the kernels ahead of the first job."""
 
+import logging
 import subprocess
 import sys
 
@@ -7,10 +8,16 @@ from secateur.logs import log
 from secateur.model.train import kernels_cached, warm_up
 
 
+def announce_compiling() -> bool:
+    """Whether the kernels have yet to be compiled. If so, the log says why nothing happens."""
+    if is_needed := not kernels_cached():
+        log("compiling the kernels; this happens once and takes up to a minute", logging.WARNING)
+    return is_needed
+
+
 def compile_once() -> None:
     """In a process of its own, which takes the compiler's memory and threads with it."""
-    if not kernels_cached():
-        log("compiling the kernels; this happens once and takes about a minute")
+    if announce_compiling():
         subprocess.run([sys.executable, "-P", "-m", __name__], check=True)
 
 

@@ -20,6 +20,7 @@ from secateur.errors import Invalid, Problem
 from secateur.model.train import warm_up
 from secateur.settings import Settings
 from secateur.worker.job import run_job
+from secateur.worker.kernels import announce_compiling
 
 PROGRESS_SECONDS = 0.1
 
@@ -75,6 +76,7 @@ def main() -> None:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     with suppress(OSError):  # short of memory, Linux should end this process and not the service
         Path("/proc/self/oom_score_adj").write_text("1000")
+    announce_compiling()
     warm_up()
     with suppress(EOFError, ConnectionError):
         Reporter(parent).send("warm")
