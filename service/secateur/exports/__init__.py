@@ -10,9 +10,12 @@ from secateur.exports.formats import (
 )
 from secateur.exports.review import SORTS
 from secateur.exports.source import Origin
+from secateur.exports.sql import DIALECTS, IDENTIFIER_CASES
 
 __all__ = [
+    "DIALECTS",
     "EXPORT_FORMATS",
+    "IDENTIFIER_CASES",
     "RULE_FORMATS",
     "SORTS",
     "Origin",

@@ -5,7 +5,18 @@ from dataclasses import asdict
 from typing import NamedTuple
 
 from secateur.errors import Invalid, suggestion
-from secateur.exports import json_rules, text
+from secateur.exports import (
+    csv_rules,
+    dot,
+    estimator,
+    json_rules,
+    onnx_graph,
+    pmml,
+    python,
+    sql,
+    svg,
+    text,
+)
 from secateur.exports.source import Origin
 from secateur.model import document
 from secateur.model.model import Model
@@ -30,13 +41,22 @@ def _document(rules: RuleList, origin: Origin) -> bytes:
 
 
 _REVIEW = ("class_", "sort")
+_SQL = ("dialect", "table", "identifier_case")
 
 RULE_FORMATS = {
     "json": Format(json_rules.render, "application/json", "json", _REVIEW),
     "text": Format(text.render, "text/plain; charset=utf-8", "txt", _REVIEW),
+    "csv": Format(csv_rules.render, "text/csv; charset=utf-8", "csv", _REVIEW),
+    "sql": Format(sql.render, "text/plain; charset=utf-8", "sql", _SQL),
+    "python": Format(python.render, "text/x-python; charset=utf-8", "py"),
+    "dot": Format(dot.render, "text/vnd.graphviz; charset=utf-8", "dot"),
+    "svg": Format(svg.render, "image/svg+xml", "svg"),
 }
 EXPORT_FORMATS = {
     "secateur": Format(_document, "application/json", "secateur.json"),
+    "pmml": Format(pmml.render, "application/xml", "pmml"),
+    "onnx": Format(onnx_graph.render, "application/octet-stream", "onnx"),
+    "joblib": Format(estimator.render, "application/octet-stream", "joblib"),
 }
 
 

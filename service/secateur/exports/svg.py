@@ -1,0 +1,297 @@
+"""The tree as an SVG drawing, laid out here from left to right, so that each rule is a line.
+
+A card holds the condition that leads to a node, its rows and its classes; a band is as wide as
+the rows that pass. The drawing has no script and no style sheet, so a page with a strict
+Content-Security-Policy can inline it, and restyle it through its class names.
+"""
+
+import textwrap
+import unicodedata
+from dataclasses import dataclass, field
+from html import escape
+
+import numpy as np
+
+from secateur.engine.tree import MEAN, VARIANCE
+from secateur.exports.colours import HIGH, LOW, MIDDLE, class_colour, mix, node_colours
+from secateur.exports.review import amount, rows_text
+from secateur.exports.source import Origin, headline
+from secateur.model.attributes import printable, shown
+from secateur.model.conditions import Condition, percent
+from secateur.model.metrics import counts
+from secateur.model.rules import RuleList
+
+INK, MUTED, LINE = "#1b2430", "#5b6673", "#c9d0d8"
+MARGIN, PADDING, LINE_HEIGHT, ROW_GAP, COLUMN_GAP = 24, 10, 16, 10, 44
+WIDEST_BAND, MOST_CHARACTERS, MOST_LINES, MOST_IN_LEGEND = 34, 38, 3, 40
+
+# Widths of Helvetica's and Arial's characters, in ems: no font is at hand to measure.
+_WIDTHS = {
+    **dict.fromkeys("ABCDEFGHKLNOPQRSTUVXYZ&w", 0.72),
+    **dict.fromkeys(" !',./:;I[\\]fijlt|", 0.28),
+    **dict.fromkeys('"()*-`r{}', 0.35),
+    **dict.fromkeys("%@MWm", 0.92),
+}
+_ASCII_WIDTHS = [_WIDTHS.get(chr(code), 0.57) for code in range(128)]
+
+
+def text_width(text: str, size: float, bold: bool = False) -> float:
+    if text.isascii():
+        ems = sum(map(_ASCII_WIDTHS.__getitem__, text.encode()))
+    else:
+        ems = sum(
+            1 if unicodedata.east_asian_width(c) in "WF" else _WIDTHS.get(c, 0.64) for c in text
+        )
+    return ems * size * (1.1 if bold else 1.02)
+
+
+@dataclass(slots=True)
+class Card:
+    node: int
+    depth: int
+    is_rule: bool
+    rows: float
+    lines: list[str]  # the condition
+    also: str  # what else passes it
+    tooltip: str
+    otherwise: bool = False
+    children: list["Card"] = field(default_factory=list)
+    span: float = 0  # the height that it takes with all below it
+    top: float = 0  # of that span
+    y: float = 0  # of its middle
+
+    @property
+    def height(self) -> int:
+        return LINE_HEIGHT * len(self.lines) + 38
+
+
+def render(rules: RuleList, origin: Origin) -> bytes:
+    drawing = _Drawing(rules)
+    title = headline(rules, origin)
+    heading = f"What predicts {_cut(shown(rules.model.target.name), 60)}"
+    width = max(
+        drawing.width, 2 * MARGIN + max(text_width(title, 12), text_width(heading, 18, True)), 480
+    )
+    legend, top = _legend(rules, min(width, 1200))
+    height = top + drawing.height + MARGIN
+    size = f'width="{width:.0f}" height="{height:.0f}"'
+    parts = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" class="tree" {size}'
+        f' viewBox="0 0 {width:.0f} {height:.0f}"'
+        f' role="img" font-family="Helvetica, Arial, sans-serif" font-size="11" fill="{MUTED}">',
+        f"<title>{escape(title)}</title>",
+        f'<rect class="paper" {size} fill="#fff"/>',
+        _text(MARGIN, 38, heading, f' class="ink" font-size="18" font-weight="bold" fill="{INK}"'),
+        _text(MARGIN, 57, title, ' font-size="12"'),
+        *legend,
+        f'<g transform="translate(0 {top})">',
+        '<g class="bands" fill="none" stroke-opacity="0.4">',
+        *(band for card in drawing.cards for band in drawing.bands(card)),
+        "</g>",
+        *map(drawing.card, drawing.cards),
+        "</g></svg>\n",
+    ]
+    return "\n".join(parts).encode()
+
+
+def _text(x: float, y: float, text: str, attributes: str = "") -> str:
+    return f'<text x="{x:.0f}" y="{y:.0f}"{attributes}>{escape(text, False)}</text>'
+
+
+def _box(x: float, y: float, width: float, height: float, fill: str, more: str = "") -> str:
+    return (
+        f'<rect x="{x:.1f}" y="{y:.0f}" width="{width:.1f}" height="{height}" fill="{fill}"{more}/>'
+    )
+
+
+def _cut(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def _legend(rules: RuleList, width: float) -> tuple[list[str], int]:
+    """The key to the colours, and where it ends."""
+    entries = [
+        (class_colour(i), _cut(printable(key), 30))
+        for i, key in enumerate(rules.keys[:MOST_IN_LEGEND])
+    ]
+    if len(rules.keys) > MOST_IN_LEGEND:
+        entries.append(("", f"and {len(rules.keys) - MOST_IN_LEGEND:,} more classes"))
+    if not rules.keys:
+        values = rules.tree.value[:, 0]
+        ends = (
+            (LOW, "lowest", values.min()),
+            (MIDDLE, "overall", values[0]),
+            (HIGH, "highest", values.max()),
+        )
+        entries = [(colour, f"{word}, {amount(value)}") for colour, word, value in ends]
+        entries.append(("", "A bar spans the mean ± one standard deviation."))
+    parts, x, y = [], float(MARGIN), 72
+    for colour, label in entries:
+        room = text_width(label, 12) + 16 * bool(colour)
+        if x > MARGIN and x + room > width - MARGIN:
+            x, y = MARGIN, y + 20
+        parts.append(_box(x, y, 11, 11, colour, ' rx="2"') if colour else "")
+        parts.append(_text(x + 16 * bool(colour), y + 10, label, ' font-size="12"'))
+        x += room + 16
+    return ['<g class="legend">', "".join(parts), "</g>"], y + 30
+
+
+def _wording(condition: Condition) -> tuple[list[str], str]:
+    before, after, also = condition.phrase(8)
+    text = f"{before} {condition.attribute.text} {after}".lstrip()
+    if len(text) <= MOST_CHARACTERS:
+        return [text], also
+    lines = textwrap.wrap(text, MOST_CHARACTERS, max_lines=MOST_LINES, placeholder=" …")
+    return lines, also
+
+
+class _Drawing:
+    def __init__(self, rules: RuleList) -> None:
+        self._rules, self._colours = rules, node_colours(rules)
+        self._palette = list(map(class_colour, range(len(rules.keys))))
+        rows = counts(rules.tree.nodes["rows"])
+        self._total = rows[0] or 1
+        self.cards = [Card(0, 0, not rules.branches[0], rows[0], ["All rows"], "", "All rows")]
+        for card in self.cards:
+            for to, condition in () if card.is_rule else rules.branches[card.node]:
+                if to == card.node:
+                    words = ["otherwise"], "", condition.text
+                    child = Card(
+                        to, card.depth + 1, True, rules.train.rows[to], *words, otherwise=True
+                    )
+                else:
+                    lines, also = _wording(condition)
+                    child = Card(
+                        to,
+                        card.depth + 1,
+                        not rules.branches[to],
+                        rows[to],
+                        lines,
+                        also,
+                        condition.text,
+                    )
+                card.children.append(child)
+            self.cards += card.children
+        self._stack()
+        self._columns()
+        if not rules.keys:
+            means, spreads = rules.tree.stats[:, MEAN], np.sqrt(rules.tree.stats[:, VARIANCE])
+            self._low = float((means - spreads).min())
+            self._range = float((means + spreads).max()) - self._low or 1
+
+    def _stack(self) -> None:
+        """Give each subtree a strip of its own, and centre each card on its children."""
+        for card in reversed(self.cards):
+            card.span = max(card.height + ROW_GAP, sum(child.span for child in card.children))
+        for card in self.cards:
+            top = card.top + (card.span - sum(child.span for child in card.children)) / 2
+            for child in card.children:
+                child.top, top = top, top + child.span
+        for card in reversed(self.cards):
+            ends = card.children[:1] + card.children[-1:]
+            card.y = sum(end.y for end in ends) / 2 if ends else card.top + card.span / 2
+        self.height = self.cards[0].span - ROW_GAP / 2
+
+    def _columns(self) -> None:
+        self._widths = [120.0] * (self.cards[-1].depth + 1)
+        for card in self.cards:
+            lines = [text_width(line, 13) for line in card.lines]
+            lines[-1] += text_width(card.also, 11) + 6 * bool(card.also)
+            needed = max(*lines, text_width(self._figures(card), 11)) + 2 * PADDING
+            self._widths[card.depth] = max(self._widths[card.depth], needed // 1 + 1)
+        self._lefts = (MARGIN + np.cumsum([0] + [w + COLUMN_GAP for w in self._widths])).tolist()
+        rights = (self._right(c) + 24 + self._answer_width(c) for c in self.cards if c.is_rule)
+        self.width = max(rights) + MARGIN
+
+    def _right(self, card: Card) -> float:
+        return float(self._lefts[card.depth] + self._widths[card.depth])
+
+    def _figures(self, card: Card) -> str:
+        if not card.rows:
+            return "no training rows"
+        figures = rows_text(card.rows)
+        if card.is_rule:
+            return f"{figures} ({percent(card.rows / self._total)})"
+        label, detail = self._answer(card)
+        return f"{figures} · {detail} {_cut(label, 16)}" if detail else f"{figures} · {label}"
+
+    def _answer(self, card: Card) -> tuple[str, str]:
+        """A node's class and its probability, or its number."""
+        rules, node = self._rules, card.node
+        if rules.choice is None:
+            return amount(rules.tree.value.item(node, 0)), ""
+        probability = rules.tree.value.item(node, rules.choice[node])
+        return _cut(printable(rules.keys[rules.choice[node]]), 30), percent(probability)
+
+    def _answer_width(self, card: Card) -> float:
+        label, detail = self._answer(card)
+        return max(text_width(label, 14, True), text_width(f"{detail} · rule {card.node}", 11))
+
+    def bands(self, card: Card) -> list[str]:
+        """From a card to its children. They leave side by side, so their widths add up."""
+        widths = [max(1.2, WIDEST_BAND * child.rows / self._total) for child in card.children]
+        squeeze = min(1, WIDEST_BAND / (sum(widths) or 1))
+        x, y = self._right(card), card.y - sum(widths) * squeeze / 2
+        bands = []
+        for child, width in zip(card.children, widths, strict=True):
+            start, middle = y + width * squeeze / 2, x + COLUMN_GAP / 2
+            curve = f"M{x:.0f} {start:.1f}C{middle:.0f} {start:.1f} {middle:.0f} {child.y:.0f}"
+            dashes = ' stroke-dasharray="4 3"' * (not child.rows)
+            bands.append(
+                f'<path {_identity(child)} d="{curve} {x + COLUMN_GAP:.0f} {child.y:.0f}"'
+                f' stroke="{self._colours[child.node]}" stroke-width="{width:.1f}"{dashes}/>'
+            )
+            y += width * squeeze
+        return bands
+
+    def card(self, card: Card) -> str:
+        width, height, colour = self._widths[card.depth], card.height, self._colours[card.node]
+        fill, stroke = (mix(colour, "#ffffff", 0.9), colour) if card.is_rule else ("#fff", LINE)
+        dashes = ' stroke-dasharray="4 3"' * (not card.rows)
+        parts = [
+            f'<g class="node{" rule" * card.is_rule}" {_identity(card)}'
+            f' transform="translate({self._lefts[card.depth]:.0f} {card.y - height / 2:.0f})">',
+            f"<title>{escape(card.tooltip, False)}</title>",
+            f'<rect class="card" width="{width:.0f}" height="{height}" rx="6" fill="{fill}"'
+            f' stroke="{stroke}"{dashes}/>',
+        ]
+        for i, line in enumerate(card.lines, 1):
+            parts.append(
+                f'<text x="{PADDING}" y="{3 + LINE_HEIGHT * i}">'
+                f'<tspan class="ink" font-size="13" fill="{INK}">{escape(line, False)}</tspan>'
+            )
+            if card.also and i == len(card.lines):
+                parts.append(f'<tspan dx="6">{escape(card.also, False)}</tspan>')
+            parts.append("</text>")
+        parts.append(_text(PADDING, height - 19, self._figures(card)))
+        if card.rows:
+            parts += self._bar(card, height - 13, width - 2 * PADDING)
+        if card.is_rule:
+            label, detail = self._answer(card)
+            style = f' class="ink" font-size="14" font-weight="bold" fill="{INK}"'
+            parts += [
+                f'<path d="M{width:.0f} {height / 2 - 7:.0f}l9 7l-9 7z" fill="{colour}"/>',
+                _text(width + 16, height / 2 - 2, label, style),
+                _text(width + 16, height / 2 + 13, f"{detail} · rule {card.node}".lstrip(" ·")),
+            ]
+        return "".join(parts) + "</g>"
+
+    def _bar(self, card: Card, y: float, width: float) -> list[str]:
+        """The classes of a node's rows, or where their numbers lie."""
+        rules = self._rules
+        stats = (rules.train.stats if card.is_rule else rules.tree.stats)[card.node]
+        parts = [_box(PADDING, y, width, 6, "#e3e7ec", ' class="track"')]
+        if not rules.keys:
+            at = PADDING + width * (stats[MEAN] - self._low) / self._range
+            reach = width * stats[VARIANCE] ** 0.5 / self._range
+            parts.append(_box(at - reach, y, 2 * reach, 6, self._colours[card.node]))
+            return [*parts, _box(at - 1, y - 2, 2, 10, INK, ' class="ink"')]
+        lengths, x = stats * (width / (stats.sum() or 1)), float(PADDING)
+        for label in np.flatnonzero(lengths >= 0.5).tolist():
+            parts.append(_box(x, y, lengths.item(label), 6, self._palette[label]))
+            x += lengths.item(label)
+        return parts
+
+
+def _identity(card: Card) -> str:
+    return f'data-{"otherwise" if card.otherwise else "node"}="{card.node}"'
