@@ -7,6 +7,10 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
+from llvmlite import ir
+from numba.core.types import unliteral
+from numba.extending import intrinsic, overload
 from platformdirs import user_cache_dir
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -26,19 +30,55 @@ CACHE_FOLDER = _cache_folder()
 
 def _compiler(**options: Any) -> Callable[[Function], Function]:
     def decorate(function: Function) -> Function:
+        if numba.config.DISABLE_JIT:
+            return function
         usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(CACHE_FOLDER)
         try:
-            jit = numba.njit(error_model="numpy", no_cfunc_wrapper=True, **options)
-            return cast(Function, jit(function))
+            # Without Numba's runtime a kernel cannot allocate, and so counts no references:
+            # threads that share an array would otherwise fight over its counter at every call.
+            compiled = numba.njit(
+                _nrt=False, error_model="numpy", no_cfunc_wrapper=True, **options
+            )(function)
         finally:
             numba.config.CACHE_DIR = usual
+        # Numba would compile the callee anew for each constant that a caller passes.
+        resolve = compiled.get_call_template
+        compiled.get_call_template = lambda args, kws: resolve(tuple(map(unliteral, args)), kws)
+        return cast(Function, compiled)
 
     return decorate
 
 
-# Without Numba's runtime (`_nrt`) a kernel cannot allocate, and so counts no references: threads
-# that share an array would otherwise fight over its counter at every call.
-kernel = _compiler(cache=True, nogil=True, _nrt=False)
-# Called from other kernels only, which saves compiling an entry from Python.
-helper = _compiler(_nrt=False, no_cpython_wrapper=True)
-inlined = _compiler(_nrt=False, no_cpython_wrapper=True, forceinline=True)
+kernel = _compiler(cache=True, nogil=True)
+# These are called from kernels only, which saves compiling an entry from Python.
+helper = _compiler(no_cpython_wrapper=True)
+inlined = _compiler(no_cpython_wrapper=True, forceinline=True)
+
+# An unsigned index spares Numba's check for a negative one; hot loops use it.
+u = np.uint64
+
+
+def prefetch(array: Any, index: int) -> None:
+    """Ask the processor for the cache line of array[index]."""
+
+
+@intrinsic
+def _prefetch_address(_: Any, address: Any) -> Any:
+    def generate(_context: Any, builder: Any, _signature: Any, args: Any) -> None:
+        pointer, word = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [pointer, word, word, word])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
+        for_reading, keep_close, of_data = word(0), word(3), word(1)
+        builder.call(
+            function, [builder.inttoptr(args[0], pointer), for_reading, keep_close, of_data]
+        )
+
+    return numba.void(address), generate
+
+
+@overload(prefetch, jit_options={"_nrt": False, "forceinline": True})
+def _compile_prefetch(array: Any, index: int) -> Any:
+    def run(array: Any, index: int) -> None:
+        _prefetch_address(array.ctypes.data + u(index * array.itemsize))
+
+    return run

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from secateur.engine.jit import helper, inlined, kernel
+from secateur.engine.jit import helper, inlined, kernel, u
 from secateur.engine.tree import (
     BLEND,
     COLUMN,
@@ -46,11 +46,11 @@ def _date_part(op: int, seconds: float) -> float:
 @inlined
 def tested_value(node: Record, values: Floats, row: int) -> float:
     """The value of the node's expression on one row of a value matrix."""
-    a = values[np.uint64(node["column"]), np.uint64(row)]
+    a = values[u(node["column"]), u(row)]
     op = node["op"]
     if op == COLUMN or np.isnan(a):
         return a
-    b = values[np.uint64(node["second"]), np.uint64(row)]
+    b = values[u(node["second"]), u(row)]
     if op == SUM:
         result = a + node["scale"] * b
     elif op == RATIO:
@@ -66,19 +66,19 @@ def tested_value(node: Record, values: Floats, row: int) -> float:
 def branch_of(node: Record, keys: Floats, branches: Ints, value: float) -> int:
     """The branch that a tested value takes, or OTHERWISE or BLEND."""
     if np.isnan(value):
-        return np.int64(node["missing"])  # type: ignore[return-value]
-    first, size = np.int64(node["first_key"]), np.int64(node["n_keys"])
+        return int(node["missing"])
+    first, size = int(node["first_key"]), int(node["n_keys"])
     at = first
     if size == 0:
-        return np.int64(node["other"])  # type: ignore[return-value]
+        return int(node["other"])
     while size > 1:
         half = size >> 1
-        at += half * (keys[np.uint64(at + half)] <= value)
+        at += half * (keys[u(at + half)] <= value)
         size -= half
-    key = keys[np.uint64(at)]
+    key = keys[u(at)]
     if node["categorical"]:
-        return np.int64(branches[np.uint64(at)] if key == value else node["other"])  # type: ignore[return-value]
-    return at - first + (key < value)  # type: ignore[return-value]
+        return int(branches[u(at)] if key == value else node["other"])
+    return at - first + (key < value)
 
 
 @inlined
@@ -86,8 +86,8 @@ def descend(
     nodes: Records, keys: Floats, branches: Ints, values: Floats, row: int, at: int
 ) -> tuple[int, bool]:
     """Follow a row down from node `at`: where it stops, and whether that is to be blended."""
-    while nodes[np.uint64(at)]["n_children"]:
-        node = nodes[np.uint64(at)]
+    while nodes[u(at)]["n_children"]:
+        node = nodes[u(at)]
         branch = branch_of(node, keys, branches, tested_value(node, values, row))
         if branch == OTHERWISE or branch == BLEND:
             return at, branch == BLEND
@@ -118,12 +118,10 @@ def spread(
 
 
 @kernel
-def _route(
-    nodes: Records, keys: Floats, branches: Ints, values: Floats, rule: Ints
-) -> int:
+def _route(nodes: Records, keys: Floats, branches: Ints, values: Floats, rule: Ints) -> int:
     n_blended = 0
     for row in range(values.shape[1]):
-        at, blend = descend(nodes, keys, branches, values, row, np.int64(0))  # type: ignore[arg-type]
+        at, blend = descend(nodes, keys, branches, values, row, 0)
         rule[row] = BLEND if blend else at
         n_blended += blend
     return n_blended
@@ -153,6 +151,19 @@ def _blend(
             if ends[end, 1] >= most - TIE:
                 heaviest = min(heaviest, int(ends[end, 0]))
         rule[rows[i]] = heaviest
+
+
+@kernel
+def _test_rows(nodes: Records, values: Floats, tested: Floats) -> None:
+    for row in range(len(tested)):
+        tested[row] = tested_value(nodes[0], values, row)
+
+
+def tested_values(node: Record, values: Floats) -> Floats:
+    """The value of a node's expression on every row."""
+    tested = np.empty(values.shape[1])
+    _test_rows(np.array([node]), frozen(values), tested)
+    return tested
 
 
 def frozen(values: Floats) -> Floats:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from secateur.engine.routing import route
-from secateur.engine.tree import MEAN, UNSEEN, VARIANCE, Floats, Ints
+from secateur.engine.tree import MEAN, UNSEEN, VARIANCE, Floats, Ints, Tree
 from secateur.errors import Invalid, Note, note
 from secateur.model.metrics import add_cost, score
 from secateur.model.model import Model
@@ -35,15 +35,11 @@ def evaluate(model: Model, table: Table, absent_is_missing: bool = False) -> dic
             message = f"{n_rows:,} rows hold a category of {column.name!r} that training never saw."
             notes.append(note("unseen_categories", message, column.name))
 
-    rule, blended, blends = route(model.tree, values)
-    group = rule.copy()
-    group[blended] = len(model.tree) + np.arange(len(blended))
-    value = np.concatenate([model.tree.value, blends])
-    rule, group, outcome, weight = rule[usable], group[usable], outcome[usable], weight[usable]
-    stats = _stats(model, value, group, outcome, weight)
+    outcome, weight = outcome[usable], weight[usable]
+    rule, value, stats = answer_groups(model.tree, values.compress(usable, axis=1), outcome, weight)
     metrics = score(value, stats, model.classes, model.costs)
-    if len(blended):
-        stats = _stats(model, model.tree.value, rule, outcome, weight)
+    if len(value) > len(model.tree):
+        stats = _stats(model.tree.value, rule, outcome, weight)
     return {
         "metrics": add_cost(metrics, model.params.get("costs"), model.classes),
         "classes": list(model.classes) or None,
@@ -79,10 +75,21 @@ def _weights(model: Model, table: Table, notes: list[Note]) -> Floats:
     return weight
 
 
-def _stats(model: Model, value: Floats, group: Ints, outcome: Floats, weight: Floats) -> Floats:
+def answer_groups(
+    tree: Tree, values: Floats, outcome: Floats, weight: Floats
+) -> tuple[Ints, Floats, Floats]:
+    """Each row's rule; then each answer, a node's or a blended row's, and its rows' statistics."""
+    rule, blended, blends = route(tree, values)
+    group = rule.copy()
+    group[blended] = len(tree) + np.arange(len(blended))
+    value = np.concatenate([tree.value, blends])
+    return rule, value, _stats(value, group, outcome, weight)
+
+
+def _stats(value: Floats, group: Ints, outcome: Floats, weight: Floats) -> Floats:
     """Like `Tree.stats`, for the rows that got each of the answers in `value`."""
-    if model.classes:
-        cell = group * len(model.classes) + outcome.astype(np.int64)
+    if value.shape[1] > 1:
+        cell = group * value.shape[1] + outcome.astype(np.int64)
         return np.bincount(cell, weight, value.size).astype(np.float64).reshape(value.shape)
     rows = np.bincount(group, weight, len(value))
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypedDict
 
+from secateur.engine.evidence import Evidence
 from secateur.engine.routing import decide
 from secateur.engine.tree import Floats, Ints, Tree
 from secateur.errors import Note
@@ -22,20 +23,6 @@ class Step(TypedDict):
     standard_error: float | None
 
 
-@dataclass(frozen=True)
-class Evidence:
-    """Validation rows, in groups that got one answer, so that any step can be scored again.
-
-    A group is a node of a tree that did not see these rows; it answers at the steps from `first`
-    up to, but not including, `last`.
-    """
-
-    value: Floats  # like Tree.value
-    stats: Floats  # like Tree.stats
-    first: Ints
-    last: Ints
-
-
 @dataclass(frozen=True, eq=False)
 class Model:
     target: Column
@@ -49,7 +36,7 @@ class Model:
     collapse: Ints  # the first step at which each node of `grown` is a leaf
     steps: list[Step]  # from the largest tree to the root alone
     chosen: int
-    evidence: Evidence | None
+    evidence: Evidence | None  # of the validation rows, from trees that did not see them
     metrics: dict[str, Any]  # train, validation (None without it) and baseline
     notes: list[Note]
     search: list[dict[str, Any]] | None  # each candidate's params, score, leaves and `chosen`

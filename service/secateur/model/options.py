@@ -77,7 +77,9 @@ class ParamsSchema(Schema):
         0, 100, "Take the smallest tree within this many of the best.", allow_none=True
     )
     ccp_alpha = _number(0, 1e300, "A fixed price for each leaf, as mean loss.", allow_none=True)
-    confidence = _number(1e-6, 0.5, "Of the pessimistic estimate; less prunes more.", allow_none=True)
+    confidence = _number(
+        1e-6, 0.5, "Of the pessimistic estimate; less prunes more.", allow_none=True
+    )
     subtree_raising = Flag(**_about("Pessimistic pruning may lift a node's largest branch."))
     max_depth = _whole(0, 10**6, "The most splits on a path.", allow_none=True)
     max_leaves = _whole(1, 10**9, "The most leaves of the final tree.", allow_none=True)

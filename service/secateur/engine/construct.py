@@ -1,0 +1,214 @@
+"""Constructed attributes: sums, differences, ratios, pairs of categories and parts of dates.
+
+At a node, the strongest columns are combined into candidates. A few hundred rows thin those
+out, and the finalists meet the best plain column on the node's sample, where they must win by
+more than trying so many would give by chance.
+"""
+
+import numpy as np
+
+from secateur.engine.criteria import Pool, pool_of
+from secateur.engine.cuts import leading_place, rounded
+from secateur.engine.jit import helper, inlined
+from secateur.engine.layout import NO_GAIN, Criterion, Data, Split, Trials, Work
+from secateur.engine.producers import add_up, scan, take_sample
+from secateur.engine.scorer import score_entries
+from secateur.engine.tree import HOUR, PAIR, RATIO, SUM, YEAR, Floats, Ints, Record, Records
+
+_MAX_PAIR_VALUES = 64
+_MAX_DATES = 4
+_FINALISTS = 4
+
+
+@helper
+def pool_of_rows(
+    criterion: int, data: Data, rows: Records, like: Pool, work: Work, totals: Floats
+) -> Pool:
+    settings = data.settings[0]
+    add_up(criterion == Criterion.SQUARED_ERROR, settings["square_scale"], rows, totals)
+    bounded = criterion == like.criterion
+    low, high = (like.low, like.high) if bounded else (-np.inf, np.inf)
+    return pool_of(criterion, settings, totals, low, high, work.classes)
+
+
+@helper
+def try_feature(
+    data: Data,
+    pool: Pool,
+    feature: Record,
+    cuts: Floats,
+    rows: Records,
+    work: Work,
+    score: Record,
+    split: Split,
+    write: bool,
+) -> float:
+    """Scan and score one feature; return its merit."""
+    regression = pool.criterion == Criterion.SQUARED_ERROR
+    n = scan(regression, feature, data.values, rows, -np.inf, np.inf, work)
+    score_entries(data.settings[0], pool, feature, cuts, n, work, score, split, write)
+    if feature["op"] == PAIR and score["n_listed"] > data.settings[0]["x"][0]:
+        score["merit"] = NO_GAIN
+    return score["merit"]
+
+
+@helper
+def _strongest(
+    features: Records, scores: Records, categorical: bool, limit: int, ranked: Ints
+) -> int:
+    """Write the combinable features of one kind with most merit, best first; return their count."""
+    n = 0
+    for f in range(len(features)):
+        fits = features[f]["combinable"] and (features[f]["n_categories"] > 0) == categorical
+        if fits and not features[f]["is_date"] and scores[f]["gain"] > NO_GAIN:
+            at = n
+            while at and scores[ranked[at - 1]]["merit"] < scores[f]["merit"]:
+                ranked[at] = ranked[at - 1]
+                at -= 1
+            ranked[at] = f
+            n = min(n + 1, limit)
+    return n
+
+
+@inlined
+def _propose(candidates: Records, n: int, op: int, a: Record, b: Record, scale: float) -> int:
+    candidate = candidates[n]
+    candidate["op"], candidate["column"], candidate["second"] = op, a["column"], b["column"]
+    candidate["scale"], candidate["fill"], candidate["direction"] = scale, np.nan, 0
+    candidate["n_categories"] = a["n_categories"] * b["n_categories"]
+    return n + 1
+
+
+@inlined
+def _short(coefficient: float) -> float:
+    return rounded(coefficient, leading_place(coefficient) + 1)
+
+
+@helper
+def _propose_numbers(
+    values: Floats, rows: Records, axis: Floats, a: Record, b: Record, candidates: Records, n: int
+) -> int:
+    """Propose a ratio, a plain sum or difference, and the least-squares mix of two numbers.
+
+    `axis` places the classes on a line; it is empty in regression.
+    """
+    w = sx = sy = sz = xx = xy = yy = xz = yz = x0 = y0 = 0.0
+    least_x = least_y = np.inf
+    for i in range(len(rows)):
+        x, y = values[a["column"], rows[i]["row"]], values[b["column"], rows[i]["row"]]
+        if np.isnan(x) or np.isnan(y):
+            continue
+        least_x, least_y = min(least_x, x), min(least_y, y)
+        if w == 0:
+            x0, y0 = x, y
+        x, y, weight = x - x0, y - y0, rows[i]["weight"]
+        z = axis[int(rows[i]["target"])] if len(axis) else rows[i]["target"]
+        w, sx, sy, sz = w + weight, sx + weight * x, sy + weight * y, sz + weight * z
+        xx, xy, yy = xx + weight * x * x, xy + weight * x * y, yy + weight * y * y
+        xz, yz = xz + weight * x * z, yz + weight * y * z
+    if w == 0:
+        return n
+    xx, xy, yy = xx - sx * sx / w, xy - sx * sy / w, yy - sy * sy / w
+    xz, yz = xz - sx * sz / w, yz - sy * sz / w
+    if not (0 < xx < np.inf and 0 < yy < np.inf):
+        return n
+    if least_y > 0 or (least_y == 0 and least_x <= 0):
+        n = _propose(candidates, n, RATIO, a, b, 0.0)
+    elif least_x > 0:
+        n = _propose(candidates, n, RATIO, b, a, 0.0)
+    mix = (xx * yz - xy * xz) / (yy * xz - xy * yz)
+    if np.isfinite(mix) and mix != 0:
+        if 0.04 < xx / yy < 25:  # of a size, so perhaps of one unit
+            n = _propose(candidates, n, SUM, a, b, np.sign(mix))
+        if abs(mix) < 1:  # the coefficient reads best on the smaller column
+            a, b, mix = b, a, 1 / mix
+        if abs(mix) < 1e9:
+            n = _propose(candidates, n, SUM, a, b, _short(mix))
+    return n
+
+
+@helper
+def _place_classes(
+    data: Data, rows: Records, feature: Record, score: Record, classes: Records, axis: Floats
+) -> None:
+    """Place each class by its share of rows below the feature's best cut."""
+    axis[:] = 0.0
+    for i in range(len(rows)):
+        if data.values[feature["column"], rows[i]["row"]] <= score["below"]:
+            label = classes[int(rows[i]["target"])]
+            axis[int(rows[i]["target"])] += rows[i]["weight"] * label["weight"] / label["whole"]
+
+
+@helper
+def _candidates(
+    data: Data, pool: Pool, rows: Records, scores: Records, work: Work, split: Split, trials: Trials
+) -> int:
+    features, ranked, candidates = data.features, trials.ranked, trials.features
+    x = data.settings[0]["x"]
+    n = 0
+    n_ranked = _strongest(features, scores, False, int(x[1]), ranked)
+    if n_ranked > 1:
+        axis = trials.axis[: 0 if pool.criterion == Criterion.SQUARED_ERROR else len(work.classes)]
+        if len(axis):
+            lead, score = features[ranked[0]], trials.scores[0]
+            try_feature(data, pool, lead, data.cuts[ranked[0]], rows, work, score, split, False)
+            _place_classes(data, rows, lead, score, work.classes, axis)
+        for i in range(min(n_ranked, int(x[2]))):
+            for j in range(i + 1, n_ranked):
+                a, b = features[ranked[i]], features[ranked[j]]
+                n = _propose_numbers(data.values, rows, axis, a, b, candidates, n)
+    n_ranked = _strongest(features, scores, True, int(x[3]), ranked)
+    for i in range(min(n_ranked, int(x[4]))):
+        for j in range(i + 1, n_ranked):
+            a, b = features[min(ranked[i], ranked[j])], features[max(ranked[i], ranked[j])]
+            if a["n_categories"] * b["n_categories"] <= _MAX_PAIR_VALUES:
+                n = _propose(candidates, n, PAIR, a, b, float(b["n_categories"]))
+    n_dates = 0
+    for f in range(len(features)):
+        if features[f]["is_date"] and features[f]["combinable"] and n_dates < _MAX_DATES:
+            n_dates += 1
+            for op in range(YEAR + 1, HOUR + 1):  # a cut of the year is a cut of the date
+                n = _propose(candidates, n, op, features[f], features[f], 0.0)
+    return n
+
+
+@helper
+def best_construction(
+    data: Data,
+    like: Pool,
+    sample: Records,
+    scores: Records,
+    work: Work,
+    split: Split,
+    trials: Trials,
+) -> tuple[int, float]:
+    """The best candidate in `trials.features`, or -1; and its merit, less the price of trying."""
+    candidates, results, no_cuts = trials.features, trials.scores, data.cuts[0]
+    x = data.settings[0]["x"]
+    screen = trials.screen[: take_sample(sample, int(x[5]), trials.screen)]
+    pool = pool_of_rows(like.criterion, data, screen, like, work, trials.totals)
+    pool = Pool(*pool[:8], pool.min_leaf * pool.rows / like.rows, -np.inf, np.inf)
+    n = _candidates(data, pool, screen, scores, work, split, trials)
+    for c in range(n):
+        try_feature(data, pool, candidates[c], no_cuts, screen, work, results[c], split, False)
+
+    pool = pool_of_rows(like.criterion, data, sample, like, work, trials.totals)
+    best, best_merit = -1, NO_GAIN
+    for _ in range(min(_FINALISTS, n)):
+        c = 0
+        for other in range(n):
+            c = other if results[other]["merit"] > results[c]["merit"] else c
+        if results[c]["merit"] == NO_GAIN:
+            break
+        merit = try_feature(
+            data, pool, candidates[c], no_cuts, sample, work, results[c], split, False
+        )
+        results[c]["merit"] = NO_GAIN
+        price = x[6] * np.log(n)
+        if candidates[c]["op"] == PAIR:
+            price = x[7] * np.log(n)
+        if candidates[c]["op"] == SUM and abs(candidates[c]["scale"]) != 1:
+            price += x[8]
+        if merit - price * pool.noise > best_merit:
+            best, best_merit = c, merit - price * pool.noise
+    return best, best_merit

@@ -1,0 +1,55 @@
+"""A model at another step of its pruning sequence."""
+
+from dataclasses import replace
+from typing import Any
+
+from secateur.engine.tree import BLEND, Floats
+from secateur.errors import Invalid, note
+from secateur.model.metrics import add_cost, score
+from secateur.model.model import Model
+
+# These describe the step that training chose.
+_OF_THE_STEP = ("root_only", "pruned_again", "approximate_metrics")
+
+
+def scored(model: Model, value: Floats, stats: Floats) -> dict[str, Any]:
+    metrics = score(value, stats, model.classes, model.costs)
+    return add_cost(metrics, model.params["costs"], model.classes)
+
+
+def step_metrics(model: Model) -> dict[str, Any]:
+    """The chosen step's metrics. The baseline is the root alone, on validation rows if any."""
+    tree, evidence = model.tree, model.evidence
+    train = scored(model, tree.value[tree.is_leaf], tree.stats[tree.is_leaf])
+    if evidence is None:
+        baseline = scored(model, tree.value[:1], tree.stats[:1])
+        return {"train": train, "validation": None, "baseline": baseline}
+    chosen, root = evidence.at(model.chosen), evidence.at(len(model.steps) - 1)
+    return {
+        "train": train,
+        "validation": scored(model, chosen.value, chosen.stats),
+        "baseline": scored(model, root.value, root.stats),
+    }
+
+
+def prune(model: Model, leaves: int) -> Model:
+    """The largest step of at most `leaves` leaves."""
+    if leaves < 1:
+        raise Invalid("invalid_leaves", "A tree has at least 1 leaf.")
+    chosen = next(i for i, step in enumerate(model.steps) if step["leaves"] <= leaves)
+    if chosen == model.chosen:
+        return model
+    pruned = replace(model, chosen=chosen)
+    notes = [one for one in model.notes if one["code"] not in _OF_THE_STEP]
+    size = pruned.tree.n_leaves
+    code = "pruned_again" if size > 1 else "root_only"
+    notes.append(
+        note(code, f"This is the {size}-leaf step of the pruning sequence, taken on request.")
+    )
+    if (pruned.tree.nodes["missing"] == BLEND).any():
+        message = (
+            "In these metrics a row with a missing value counts in shares at each leaf that it reaches. "
+            "Evaluate the model to score the blended answers."
+        )
+        notes.append(note("approximate_metrics", message))
+    return replace(pruned, metrics=step_metrics(pruned), notes=notes)
