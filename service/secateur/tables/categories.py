@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import chain
 
 import numpy as np
 
@@ -56,11 +57,8 @@ def as_text(name: str, vocabulary: Vocabulary) -> Typed:
     differs = (keys != stripped).to_numpy()
     variants = zip(values[differs].astype(int).tolist(), stripped.filter(differs), strict=True)
     shown = ordered.filter(is_new)
-    categories = tuple(
-        word
-        for start in range(0, len(shown), 2**15)
-        for word in shown.slice(start, 2**15).to_list()
-    )
+    steps = (shown.slice(start, 2**15).to_list() for start in range(0, len(shown), 2**15))
+    categories = tuple(chain.from_iterable(steps))  # other threads can run between the steps
     spec = Column(
         name, "text", categories, case_sensitive=True, variants=tuple(sorted(set(variants)))
     )
@@ -74,16 +72,19 @@ def as_category(name: str, vocabulary: Vocabulary, is_boolean: bool = False) -> 
         rows[tidy(word)] += count
     del rows[""]
     groups: dict[str, list[str]] = {}
-    # Commonest first; at a tie, the one that is written like most of the column's values.
-    styles = Counter(map(_style, rows))
-    for word in sorted(rows, key=lambda word: (-rows[word], -styles[_style(word)], word)):
+    for word in rows:
         groups.setdefault(fold(word), []).append(word)
-    merged = [group for _, group in sorted(groups.items()) if len(group) > 1]
+    merged = [groups[key] for key in sorted(key for key in groups if len(groups[key]) > 1)]
+    styles = Counter(map(_style, rows if merged else ()))
+    for group in merged:
+        # Commonest first; at a tie, the one that is written like most of the column's values.
+        group.sort(key=lambda word: (-rows[word], -styles[_style(word)], word))
     case_sensitive = bool(merged) and _case_has_meaning(groups, merged, rows)
     if case_sensitive:
         groups = {word: [word] for word in rows}
-    shown = [groups[key][0] for key in sorted(groups)]
-    codes = {word: code for code, key in enumerate(sorted(groups)) for word in groups[key]}
+    ordered = [groups[key] for key in sorted(groups)]
+    shown = [group[0] for group in ordered]
+    codes = {word: code for code, group in enumerate(ordered) for word in group}
     values = [codes.get(tidy(word), -1) for word in words]
     variants = {
         (code, word)

@@ -1,7 +1,8 @@
 """Cells of any format: which are blank or missing, and how a typed one is spelt among words."""
 
 import math
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from typing import Any
@@ -9,6 +10,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+
+from secateur.engine.tree import Floats
 
 Mask = NDArray[np.bool_]
 
@@ -35,16 +38,33 @@ class Dictionary:
     def __init__(self) -> None:
         self._categories = pl.Categories.random()
         # Polars forgets the words as soon as no column of this type is left.
-        self._anchor = pl.Series(dtype=pl.Categorical(self._categories))
+        self._anchor: pl.Series | None = None
+        self._highest = [0]
 
     def encode(self, cells: pl.Series) -> NDArray[np.uint32]:
         """Safe to call from several threads."""
-        codes = as_words(cells).cast(self._anchor.dtype).to_physical()
-        return (codes + 1).fill_null(0).to_numpy() if codes.null_count() else codes.to_numpy() + 1
+        self._anchor = coded = as_words(cells).cast(pl.Categorical(self._categories))
+        codes = coded.to_physical()
+        numbers = (
+            (codes + 1).fill_null(0).to_numpy() if codes.null_count() else codes.to_numpy() + 1
+        )
+        self._highest.append(int(numbers.max(initial=0)))
+        return numbers
 
     def words(self) -> pl.Series:
         """In the order of their numbers. One that two threads raced for is left as ""."""
-        return self._categories.to_series().fill_null("")
+        n_words = max(self._highest)
+        if n_words < 1000 or self._anchor is None:
+            return pl.Series([word or "" for word in self._categories], dtype=pl.String)
+        codes = pl.Series(np.arange(n_words, dtype=np.uint32))
+        return codes.cat.to(self._anchor.dtype, strict=False).cast(pl.String).fill_null("")
+
+
+def each_once(cells: pl.Series, read: Callable[[str], float]) -> Floats:
+    """`read` of each cell as a word, worked out once for each distinct one; NaN for null."""
+    dictionary = Dictionary()
+    places = dictionary.encode(cells)
+    return np.array([math.nan, *map(read, dictionary.words().to_list())]).take(places)
 
 
 def is_missing(text: str) -> bool:
@@ -60,6 +80,10 @@ def are_missing(cells: pl.Series) -> Mask:
 
 
 def matches(cells: pl.Series, pattern: str) -> Mask:
+    """Where `pattern`, which both `re` and Polars must understand, is found."""
+    if len(cells) < FEW // 2:
+        search = re.compile(pattern).search
+        return np.array([bool(cell and search(cell)) for cell in cells.to_list()], dtype=bool)
     return cells.str.contains(pattern).fill_null(False).to_numpy()
 
 

@@ -15,9 +15,9 @@ from secateur.tables import dates
 from secateur.tables.cells import (
     EXACT_WHOLE,
     LITERAL,
-    Dictionary,
     are_missing,
     as_words,
+    each_once,
     is_missing,
     is_plain,
     plain,
@@ -133,9 +133,7 @@ class Column:
             distinct = cells.unique().drop_nulls()
             codes = pl.Series(list(map(self._code, distinct.to_list())), dtype=pl.Float64)
             return cells.replace_strict(distinct, codes, default=None).cast(pl.Float64).to_numpy()
-        dictionary = Dictionary()
-        places = dictionary.encode(cells)
-        return np.array([math.nan, *map(self._code, dictionary.words().to_list())]).take(places)
+        return each_once(cells, self._code)
 
     def refusal(self, value: Any, where: str, advice: str = "") -> Invalid:
         """The error for a value that this column cannot hold."""

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from secateur.engine.tree import Floats
-from secateur.tables.cells import FEW, LITERAL, matches
+from secateur.tables.cells import FEW, LITERAL, each_once, matches
 
 DAY = 86_400
 _EPOCH = datetime(1970, 1, 1)
@@ -65,6 +65,9 @@ DATE_LIKE = (
 )
 _ISO_CLOCK = "[T ](?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](?:\\.[0-9]+)?(?:Z|\\+00(?::00)?)?"
 _ISO = f"^[1-9][0-9]{{3}}-[0-9]{{2}}-[0-9]{{2}}(?:{_ISO_CLOCK})?$"
+
+
+_DAY_AND_TIME = r"^[0-9][0-9A-Za-z./-]{4,10}[0-9] [0-9]{1,2}:[0-9][ -~]{1,30}$"
 
 
 def _split(text: str) -> tuple[str, float]:
@@ -140,9 +143,23 @@ def read_dates(
         values[iso] = _read_iso(cells.filter(iso))
         rest = rest & ~iso
     if rest.any():
-        others = cells.filter(rest).to_list()
-        moments = {text: read_date(text, order, loose, serials) for text in set(others)}
-        values[rest] = [moments[text] for text in others]
+        others = cells.filter(rest)
+        if len(others) < FEW or serials:
+            values[rest] = each_once(others, lambda text: read_date(text, order, loose, serials))
+        else:
+            values[rest] = _read_by_halves(others, order, loose)
+    return values
+
+
+def _read_by_halves(cells: pl.Series, order: str | None, loose: bool) -> Floats:
+    """A million moments have only a few thousand days, and times of day, between them."""
+    values = np.empty(len(cells))
+    splits = matches(cells, _DAY_AND_TIME)
+    values[~splits] = each_once(cells.filter(~splits), lambda text: read_date(text, order, loose))
+    halves = cells.filter(splits).str.splitn(" ", 2).struct.unnest()
+    days = each_once(halves[:, 0], lambda day: read_date(day, order, loose))
+    moments = days + each_once(halves[:, 1], lambda time: read_date(f"1970-01-01 {time}", None))
+    values[splits] = np.where((moments >= FIRST) & (moments <= LAST), moments, np.nan)
     return values
 
 

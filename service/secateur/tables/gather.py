@@ -17,13 +17,21 @@ import polars as pl
 
 from secateur.engine.tree import Floats, Ints
 from secateur.tables import dates
-from secateur.tables.cells import EXACT_WHOLE, Dictionary, Mask, are_missing
+from secateur.tables.cells import (
+    EXACT_WHOLE,
+    FEW,
+    Dictionary,
+    Mask,
+    are_missing,
+    is_missing,
+    matches,
+)
 from secateur.tables.numerals import proves_mark, read_bare_numbers
 
 PADDED = r"^\s*0[0-9]"
 _BARE_WHOLE = re.compile(r"(?:(?:-?[1-9][0-9]{0,14}|0)?\n)*+")
 _BARE_DECIMAL = re.compile(r"(?:(?:-?[0-9]*+\.?[0-9]++(?:[eE][-+]?[0-9]++)?)?\n)*+")
-_STARTS_AS_NUMBER = re.compile(r"\s*[-+]?[.,]?[0-9]+[.,]?[0-9]*(?:[eE][-+]?[0-9]+)?\s*").fullmatch
+_LOOKS_BARE = re.compile(r"\s*[-+]?[.,]?[0-9]+[.,]?[0-9]*(?:[eE][-+]?[0-9]+)?\s*").fullmatch
 _WITNESSES = 32  # cells that are tried for proof of a decimal mark
 
 
@@ -43,13 +51,22 @@ class Vocabulary:
 class Gatherer:
     """One column. Blocks may be added from several threads, in any order."""
 
-    def __init__(self, declared: str | None, decimal: str | None, words_only: bool = False) -> None:
+    def __init__(
+        self,
+        declared: str | None,
+        decimal: str | None,
+        may_assume_point: bool = False,
+        words_only: bool = False,
+    ) -> None:
         self.declared = declared
         self.mark = decimal  # given by the caller, or proved by a cell
         self.kinds: set[str] = set()  # of the blocks so far: number, date, boolean, words
         self.n_values = 0
         self.low, self.high = math.inf, -math.inf
         self.has_time = False
+        self._has_fractions = False  # and so is no column of codes
+        self._may_assume_point = may_assume_point
+        self._assumed_point = False
         self._words_only = words_only or declared in ("category", "text")
         self._dictionary: Dictionary | None = None
         self._codes: dict[int, Ints] = {}  # by first row; 0 is null, and 1 the first word
@@ -62,11 +79,25 @@ class Gatherer:
             return pl.String
         if _BARE_WHOLE.fullmatch(joined):
             return pl.Int64
-        proofs = (proves_mark(cell, ".") for cell in sample if "." in cell)
-        if self.mark != "," and _BARE_DECIMAL.fullmatch(joined) and (self.mark or any(proofs)):
-            self.mark = "."
+        marked = [cell for cell in sample[: 4 * _WITNESSES] if "." in cell]
+        if marked and _BARE_DECIMAL.fullmatch(joined) and self._accept_mark(".", marked):
             return pl.Float64
         return pl.String
+
+    def _accept_mark(self, mark: str, marked: list[str]) -> bool:
+        """Whether cells with this decimal mark in them can be read now."""
+        with self._lock:
+            if not self.mark and any(proves_mark(cell, mark) for cell in marked):
+                self.mark = mark
+            assumes = not self.mark and mark == "." and self._may_assume_point
+            self._assumed_point |= assumes
+            self._has_fractions |= assumes or self.mark == mark
+            return assumes or self.mark == mark
+
+    @property
+    def rests_on_assumption(self) -> bool:
+        """Whether 1.234 was taken at its word, with no cell here to prove that right."""
+        return self._assumed_point and self.mark != "."
 
     @property
     def is_written(self) -> bool:
@@ -110,7 +141,7 @@ class Gatherer:
             return "words", None
         low, high = np.fmin.reduce(values), np.fmax.reduce(values)
         size = max(-low, high)
-        may_be_id = cells.dtype != pl.Float64 and not self.mark and not self.declared
+        may_be_id = cells.dtype != pl.Float64 and not self._has_fractions and not self.declared
         if size == math.inf or (size >= EXACT_WHOLE and (may_be_id or cells.dtype.is_integer())):
             return "words", None
         n_values = len(values) - int(np.count_nonzero(np.isnan(values)))
@@ -124,27 +155,23 @@ class Gatherer:
 
     def _bare_numbers(self, cells: pl.Series) -> Floats | None:
         """The cells as numbers, if nothing else in the file could give them another meaning."""
-        first = next(filter(_STARTS_AS_NUMBER, cells.head(_WITNESSES).drop_nulls().to_list()), None)
-        if first is None and not are_missing(cells.head(_WITNESSES)).all():
+        first = next(
+            (cell for cell in cells[:_WITNESSES].to_list() if cell and not is_missing(cell)), "0"
+        )
+        if not _LOOKS_BARE(first):
             return None
-        for mark in [self.mark] if self.mark else ".,":
-            numbers = read_bare_numbers(cells, mark)
-            if numbers.null_count() > cells.null_count():
-                numbers = read_bare_numbers(cells.str.strip_chars(), mark)
-                if not are_missing(cells.filter(numbers.is_null()).unique()).all():
-                    continue
-            if numbers.is_nan().any() and not are_missing(cells.filter(numbers.is_nan())).all():
-                return None
-            marked = cells.filter(cells.str.contains(mark, literal=True)).head(_WITNESSES)
-            if any(proves_mark(cell, mark) for cell in marked.to_list()):
-                with self._lock:
-                    self.mark = self.mark or mark
-                return numbers.to_numpy() if self.mark == mark else None
-            is_open = len(marked) and not self.mark
-            is_code = not self.declared and cells.str.contains(PADDED).any()
-            is_void = first is None and not self.n_values and not numbers.is_finite().any()
-            return None if is_open or is_code or is_void else numbers.to_numpy()
-        return None
+        mark = self.mark or ("," if cells.str.contains(",", literal=True).any() else ".")
+        values = _numbers_or_missing(cells, mark)
+        if values is None:
+            values = _numbers_or_missing(cells.str.strip_chars(), mark)
+        if values is None or (not self.n_values and np.isnan(values).all()):
+            return None
+        if self._has_fractions and mark == self.mark:
+            return values
+        marked = cells.filter(cells.str.contains(mark, literal=True))[:_WITNESSES].to_list()
+        if marked:
+            return values if self._accept_mark(mark, marked) else None
+        return None if not self.declared and matches(cells, PADDED).any() else values
 
     def vocabulary(self) -> Vocabulary:
         if self._dictionary is None:
@@ -169,3 +196,12 @@ class Gatherer:
             if (found := is_sought[codes]).any():
                 return first_row + int(found.argmax()), int(codes[found.argmax()]) - 1
         raise ValueError("No row holds these words.")
+
+
+def _numbers_or_missing(cells: pl.Series, mark: str) -> Floats | None:
+    values = read_bare_numbers(cells, mark).to_numpy()
+    unread = np.flatnonzero(np.isnan(values))
+    if len(unread) == cells.null_count():
+        return values
+    others = cells.gather(unread).unique()
+    return values if len(others) < FEW and are_missing(others).all() else None

@@ -64,17 +64,20 @@ class Study:
         self._options = options
         self._find = find
         self._read_dates: dict[str | None, Floats] = {}
+        self.kind = declared or self._guess()
 
     def _rows(self, words: Mask) -> int:
         return int(self._counts[words].sum())
 
     @cached_property
     def _has_digits(self) -> bool:
-        return bool(self._words.str.contains(r"\d").any())
+        return bool(matches(self._words, r"\d").any())
 
     @cached_property
     def _numbers(self) -> dict[str, Floats]:
-        return {mark: read_numbers(self._words, mark) for mark in DECIMAL_MARKS}
+        point = read_numbers(self._words, ".")
+        has_marks = matches(self._words, "[.,\uff0c\uff0e]").any()
+        return {".": point, ",": read_numbers(self._words, ",") if has_marks else point}
 
     @cached_property
     def _is_number(self) -> Mask:
@@ -84,11 +87,7 @@ class Study:
     def _unread_by_numbers(self) -> Mask:
         return ~self._is_number & ~self.vocabulary.is_missing
 
-    @cached_property
-    def kind(self) -> str:
-        """number, date, or else the words' own type: category or text."""
-        if self.declared:
-            return self.declared
+    def _guess(self) -> str:
         if not self._has_digits and not any(map(str.strip, self._words)):
             return "number"  # with no value at all, as in a column of typed nulls
         if self._has_digits:
@@ -145,8 +144,11 @@ class Study:
     @cached_property
     def _ordered(self) -> dict[tuple[str, str, str], dict[str, float]]:
         """The readings of each date such as 01/02/2024."""
-        days = self._words.str.extract(r"^\s*([0-9]{1,2}[-/.] ?[0-9]{1,2}[-/.] ?[0-9]{2,4})")
-        found = map(dates.ordered_fields, days.drop_nulls().unique().to_list())
+        day = r"^\s*([0-9]{1,2}[-/.] ?[0-9]{1,2}[-/.] ?[0-9]{2,4})"
+        if not (is_ordered := matches(self._words, day)).any():
+            return {}
+        days = self._words.filter(is_ordered).str.extract(day)
+        found = map(dates.ordered_fields, days.unique().to_list())
         return {fields: dates.readings(fields) for fields in found if fields}
 
     @cached_property

@@ -2,14 +2,15 @@
 
 import shutil
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import polars as pl
 
 from secateur.engine.tree import Ints
 from secateur.errors import Invalid, Note, note
@@ -22,7 +23,7 @@ from secateur.tables.inference import Habits, Study
 from secateur.tables.matrix import MatrixFile
 from secateur.tables.names import Names, distinct_names, fold
 from secateur.tables.options import Limits, ReadOptions
-from secateur.tables.pipeline import check_cell_sizes, for_each_block, locator
+from secateur.tables.pipeline import check_cell_sizes, for_each_block, locator, map_columns
 from secateur.tables.readers.formats import open_sheet
 from secateur.tables.readers.sheet import Block, Sheet
 from secateur.tables.table import VALUES, Table, write_summary
@@ -56,6 +57,12 @@ def store(sheet: Sheet, destination: Path, options: ReadOptions, limits: Limits)
         raise
 
 
+class _Finished(NamedTuple):
+    column: Column
+    description: dict[str, Any]
+    notes: list[Note]
+
+
 class _Ingestion:
     def __init__(
         self, sheet: Sheet, options: ReadOptions, limits: Limits, matrix: MatrixFile
@@ -64,7 +71,10 @@ class _Ingestion:
         self.names, self.renamed = distinct_names(sheet.header)
         lookup = Names(self.names)
         declared = {lookup.index(name): kind for name, kind in options.types.items()}
-        self.columns = [Gatherer(declared.get(i), options.decimal) for i in range(len(self.names))]
+        self.columns = [
+            Gatherer(declared.get(i), options.decimal, may_assume_point=sheet.separator == ",")
+            for i in range(len(self.names))
+        ]
         sample = list(zip(*sheet.sample, strict=True))
         self.reading_types = {
             i: column.reading_type(sample[i] if i < len(sample) else ())
@@ -75,13 +85,12 @@ class _Ingestion:
 
     def run(self, destination: Path) -> Table:
         notes = [*self.sheet.notes, *self._read(range(len(self.columns)))]
-        if again := [i for i, column in enumerate(self.columns) if column.needs_rereading]:
-            for i in again:
-                declared = self.columns[i].declared
-                self.columns[i] = Gatherer(declared, self.options.decimal, words_only=True)
-                self.reading_types[i] = self.columns[i].reading_type(())
-            self._read(again)
-        studies = {i: self._study(i) for i, each in enumerate(self.columns) if not each.is_written}
+        self._reread([i for i, column in enumerate(self.columns) if column.needs_rereading])
+        studies = self._studies([i for i, each in enumerate(self.columns) if not each.is_written])
+        if "," in self._habits(studies).marks:
+            studies |= self._studies(
+                self._reread([i for i, each in enumerate(self.columns) if each.rests_on_assumption])
+            )
         kept = [
             i for i in range(len(self.names)) if i not in studies or self._is_kept(i, studies[i])
         ]
@@ -91,7 +100,9 @@ class _Ingestion:
             message = f"Empty columns without a name were left out: {len(self.names) - len(kept)}."
             notes.append(note("dropped_columns", message))
         self.matrix.shrink(self.n_rows, [(i, k) for k, i in enumerate(kept) if i not in studies])
-        columns = list(self._finish_columns(kept, studies, notes))
+        finished = self._finish_columns(kept, studies)
+        notes += [each for column in finished for each in column.notes]
+        columns = [(each.column, each.description) for each in finished]
         self.matrix.finish(len(kept))
         write_summary(destination, self.n_rows, columns, _abridged(notes))
         table = Table.open(destination)
@@ -107,6 +118,15 @@ class _Ingestion:
         blocks = clutter.records(self.sheet.blocks(self.reading_types), self.sheet, notes)
         self.n_rows = for_each_block(blocks, partial(self._gather, list(places)))
         return notes
+
+    def _reread(self, places: list[int]) -> list[int]:
+        """Gathers as words some columns that were taken for bare numbers or dates."""
+        for i in places:
+            self.columns[i] = Gatherer(self.columns[i].declared, None, words_only=True)
+            self.reading_types[i] = pl.String
+        if places:
+            self._read(places)
+        return places
 
     def _gather(self, places: list[int], first_row: int, block: Block) -> None:
         start, end = int(block.places[0]), int(block.places[-1]) + 1
@@ -125,6 +145,9 @@ class _Ingestion:
         first_row = max(first for first in self.places if first <= row)
         return f"{self.sheet.unit} {self.places[first_row][row - first_row]}"
 
+    def _studies(self, places: list[int]) -> dict[int, Study]:
+        return dict(zip(places, map_columns(self._study, places, self.n_rows), strict=True))
+
     def _study(self, i: int) -> Study:
         column = self.columns[i]
 
@@ -138,29 +161,34 @@ class _Ingestion:
         is_named = self.sheet.header[i].strip() and (self.sheet.has_header or self.options.columns)
         return bool(is_named or any(word.strip() for word in study.vocabulary.words))
 
-    def _finish_columns(
-        self, kept: list[int], studies: dict[int, Study], notes: list[Note]
-    ) -> Iterator[tuple[Column, dict[str, Any]]]:
-        """Types and writes the columns of words; gives every column's spec and description."""
+    def _habits(self, studies: dict[int, Study]) -> Habits:
         marks = {each.mark for each in self.columns if each.mark and each.is_written}
-        habits = Habits(
+        return Habits(
             self.sheet.separator,
             frozenset(marks.union(*(study.marks for study in studies.values()))),
             frozenset().union(*(study.orders for study in studies.values())),
         )
-        uses = Counter(map(fold, self.sheet.header))
-        for position, i in enumerate(kept):
-            if i in self.renamed:
-                notes.append(self.renamed[i])
-            if i in studies:
-                column, description = self._write_words(i, position, studies.pop(i), habits, notes)
-            else:
-                column, description = self._describe_written(i, habits)
-            notes += suspicions(description, self.n_rows)
-            is_repeated = i not in self.renamed and uses[fold(column.name)] > 1
-            yield replace(column, repeated=True) if is_repeated else column, description
 
-    def _describe_written(self, i: int, habits: Habits) -> tuple[Column, dict[str, Any]]:
+    def _finish_columns(self, kept: list[int], studies: dict[int, Study]) -> list[_Finished]:
+        """Types and writes the columns of words, and describes every column."""
+        habits = self._habits(studies)
+        uses = Counter(map(fold, self.sheet.header))
+
+        def finish(position: int) -> _Finished:
+            i = kept[position]
+            if i in studies:
+                column, description, notes = self._write_words(i, position, studies.pop(i), habits)
+            else:
+                column, description, notes = self._describe_written(i, habits)
+            if i in self.renamed:
+                notes = [self.renamed[i], *notes]
+            elif uses[fold(column.name)] > 1:
+                column = replace(column, repeated=True)
+            return _Finished(column, description, notes + suspicions(description, self.n_rows))
+
+        return map_columns(finish, range(len(kept)), self.n_rows)
+
+    def _describe_written(self, i: int, habits: Habits) -> _Finished:
         gathered = self.columns[i]
         if "date" in gathered.kinds:
             order = self.options.date_order or habits.order
@@ -168,13 +196,10 @@ class _Ingestion:
         else:
             column = Column(self.names[i], "number", decimal=gathered.mark or habits.mark or ".")
         n_missing = self.n_rows - gathered.n_values
-        return column, describe_range(column, n_missing, gathered.low, gathered.high)
+        return _Finished(column, describe_range(column, n_missing, gathered.low, gathered.high), [])
 
-    def _write_words(
-        self, i: int, position: int, study: Study, habits: Habits, notes: list[Note]
-    ) -> tuple[Column, dict[str, Any]]:
+    def _write_words(self, i: int, position: int, study: Study, habits: Habits) -> _Finished:
         typed = study.typed(habits, is_boolean=self.columns[i].kinds == {"boolean"})
-        notes += typed.notes
         values = np.concatenate([[np.nan], typed.values])
         coded = dict(self.columns[i].coded_blocks())
         for first_row, places in self.places.items():
@@ -182,7 +207,8 @@ class _Ingestion:
             block = np.full(len(places), np.nan) if codes is None else values.take(codes)
             self.matrix.write(position, first_row, block)
         counts = study.vocabulary.counts
-        return typed.column, describe_words(typed.column, self.n_rows, typed.values, counts)
+        description = describe_words(typed.column, self.n_rows, typed.values, counts)
+        return _Finished(typed.column, description, typed.notes)
 
 
 def _abridged(notes: list[Note]) -> list[Note]:

@@ -22,6 +22,8 @@ _LOOKALIKES = {chr(ord(sign) + 0xFEE0): sign for sign in "0123456789+-.,%$"} | {
 }
 _TO_ASCII = str.maketrans(_LOOKALIKES)
 _AROUND = "+-() " + "".join(UNITS)  # the digits begin and end with none of these
+# A quick test that spares identifiers and times the full one.
+_POSSIBLE = f"^(?:[^A-DF-Za-df-z:/_]|{UNIT_PATTERN})*$"
 _NEGATIVE = r"^[^0-9]*[-(]"
 _is_negative = re.compile(_NEGATIVE).match
 
@@ -64,8 +66,9 @@ def read_number(text: str, mark: str, unit: str | None = None) -> float:
 def read_bare_numbers(cells: pl.Series, mark: str) -> pl.Series:
     """The cells that need only a cast, as floats, infinities included; null for the others."""
     if mark == ",":
-        # Swapped, so that a cell with a point fails.
-        cells = cells.str.replace_many([",", "."], [".", ","])
+        if cells.str.contains(".", literal=True).any():
+            cells = cells.str.replace(".", "?", literal=True)
+        cells = cells.str.replace(",", ".", literal=True)
     return cells.cast(pl.Float64, strict=False)
 
 
@@ -77,7 +80,9 @@ def read_numbers(cells: pl.Series, mark: str, unit: str | None = None) -> Floats
     values = bare.to_numpy(writable=True)
     if bare.null_count() > cells.null_count():
         rest = (bare.is_null() & cells.is_not_null()).arg_true()
-        values[rest.to_numpy()] = _read_dressed(cells.gather(rest), mark, unit)
+        rest = rest.filter(matches(cells.gather(rest), _POSSIBLE))
+        if len(rest):
+            values[rest.to_numpy()] = _read_dressed(cells.gather(rest), mark, unit)
     values[np.isinf(values)] = np.nan
     return values
 

@@ -1,8 +1,9 @@
 """Works on each block in the background while the next one is being read."""
 
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
 
 import polars as pl
 
@@ -11,8 +12,18 @@ from secateur.tables.column import Locate
 from secateur.tables.options import Limits
 from secateur.tables.readers.sheet import Block, Sheet
 
+Result = TypeVar("Result")
+
 _MAX_THREADS = 4
 _SMALL_CELLS = 20_000  # a thread would cost more than it saves
+
+
+def _n_threads() -> int:
+    return min(pl.thread_pool_size(), _MAX_THREADS)
+
+
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(_n_threads(), thread_name_prefix="table")
 
 
 def for_each_block(blocks: Iterable[Block], work: Callable[[int, Block], None]) -> int:
@@ -20,10 +31,9 @@ def for_each_block(blocks: Iterable[Block], work: Callable[[int, Block], None]) 
 
     Of several failures, the one nearest the file's start is raised.
     """
-    n_threads = min(pl.thread_pool_size(), _MAX_THREADS)
     n_rows = 0
     pending: deque[Future[None]] = deque()
-    with ThreadPoolExecutor(n_threads, thread_name_prefix="table") as pool:
+    with _pool() as pool:
         try:
             for block in blocks:
                 if not pending and len(block) * len(block.columns) < _SMALL_CELLS:
@@ -31,7 +41,7 @@ def for_each_block(blocks: Iterable[Block], work: Callable[[int, Block], None]) 
                 else:
                     pending.append(pool.submit(work, n_rows, block))
                 n_rows += len(block)
-                if len(pending) > n_threads:
+                if len(pending) > _n_threads():
                     pending[0].result()
                     pending.popleft()
         except Problem:
@@ -41,6 +51,14 @@ def for_each_block(blocks: Iterable[Block], work: Callable[[int, Block], None]) 
         for last in pending:
             last.result()
     return n_rows
+
+
+def map_columns(work: Callable[[int], Result], places: Sequence[int], n_rows: int) -> list[Result]:
+    """`work` on each column: on threads if the columns are long enough to gain by it."""
+    if n_rows < _SMALL_CELLS:
+        return list(map(work, places))
+    with _pool() as pool:
+        return list(pool.map(work, places))
 
 
 def locator(sheet: Sheet, block: Block) -> Locate:

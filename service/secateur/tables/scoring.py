@@ -37,7 +37,7 @@ def read_for_scoring(
     `options` replaces the model's.
     """
     columns = [_with_options(column, options) for column in columns]
-    with open_sheet(source, options, limits, may_drop_units=False) as sheet:
+    with open_sheet(source, options, limits) as sheet:
         names = Names(distinct_names(sheet.header)[0])
         places = _places(sheet, names, columns, absent_is_missing)
         kept: dict[int, dict[int, pl.Series]] = {names.index(name): {} for name in keep}
@@ -95,9 +95,12 @@ def _places(
 
 def _records(sheet: Sheet, wanted: Wanted) -> Iterator[Block]:
     """All rows, empty ones too, so that the answers line up with them; clutter is refused."""
-    if not sheet.is_free_form:
+    if sheet.layout is None:
         yield from sheet.blocks(wanted)
         return
+    if sheet.layout.units is not None:
+        where = f"{sheet.unit.capitalize()} {sheet.layout.units}"
+        raise Invalid("not_a_record", f"{where} holds units, not a record. Remove it.")
     for block, is_last in clutter.with_last(sheet.blocks(wanted)):
         if (repeats := clutter.header_rows(block, sheet)) is not None:
             where = f"{sheet.unit.capitalize()} {block.places[repeats][0]}"

@@ -10,6 +10,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
+from typing import Any
 
 import clevercsv
 import numpy as np
@@ -17,6 +18,7 @@ import polars as pl
 
 from secateur.engine.tree import Ints
 from secateur.errors import Invalid
+from secateur.tables.cells import Mask
 from secateur.tables.clutter import is_remark
 from secateur.tables.names import quoted
 from secateur.tables.options import ReadOptions
@@ -38,20 +40,20 @@ csv.field_size_limit(2**24)  # cells have their own limit; this one ends an uncl
 
 class DelimitedSheet(Sheet):
     unit = "line"
-    is_free_form = True
     separator: str
 
-    def __init__(self, text: Text, options: ReadOptions, may_drop_units: bool) -> None:
+    def __init__(self, text: Text, options: ReadOptions) -> None:
         super().__init__()
         self._text = text
         offset, line, declared = _opening(text)
         self.separator = options.separator or declared or _sniff(text.lines(offset, line))
+        self._mark = f"\\x{ord(self.separator):02x}"  # the separator in a regular expression
         rows, starts = self._head(text.lines(offset, line))
         text.limits.check_shape(0, max((len(row.cells) for row in rows), default=0))
-        layout = find_layout(rows, options, self.unit, may_drop_units)
+        layout = find_layout(rows, options, self.unit)
         if not text.n_line_ends and layout.has_header:
             raise Invalid("no_line_ends", f"The file is a single line, with no rows. {STRIPPED}")
-        self.header, self.has_header = layout.header, layout.has_header
+        self.header, self.layout = layout.header, layout
         self.notes = [*text.notes, *layout.notes]
         self._start = starts[layout.first]
         data = [row.cells for row in rows[layout.first :]]
@@ -169,16 +171,14 @@ class DelimitedSheet(Sheet):
         return Block({i: columns.get(i, absent) for i in types}, places), n_lines
 
     def _regular_quotes(self) -> str:
-        mark = f"\\x{ord(self.separator):02x}"
+        mark = self._mark
         return rf'\A(?:(?:"(?:[^"]|"")*"|[^"{mark}\n]*)(?:{mark}|\r?\n))*\z'
 
     def _parse(self, data: bytes, types: dict[int, type[pl.DataType]]) -> dict[int, pl.Series]:
         unnamed = range(min(len(self.header), self._width - 1), self._width)
         asked = dict.fromkeys(unnamed, pl.String) | {i: types[i] for i in types if i < self._width}
-        if pl.Int64 in asked.values():
-            padded = rf'[\n\t "\x{ord(self.separator):02x}]0[0-9]'
-            if re.match(b"0[0-9]", data) or _contains(data, padded):
-                asked = {i: pl.String if kind is pl.Int64 else kind for i, kind in asked.items()}
+        if pl.Int64 in asked.values() and self._may_have_padded_number(data):
+            asked = {i: pl.String if kind is pl.Int64 else kind for i, kind in asked.items()}
         try:
             return self._read_csv(data, asked)
         except pl.exceptions.ComputeError:
@@ -187,6 +187,23 @@ class DelimitedSheet(Sheet):
             if columns[i].cast(kind, strict=False).null_count() > columns[i].null_count():
                 types[i] = pl.String
         return columns
+
+    def _may_have_padded_number(self, data: bytes) -> bool:
+        """A cell such as 01067 would lose its zero in a column that is read as whole numbers."""
+        codes = np.frombuffer(data, np.uint8)
+
+        def is_edge(code: Any) -> Any:  # line ends, spaces and quotes are all at or below `"`
+            return (code <= ord('"')) | (code == ord(self.separator))
+
+        for start in range(0, len(codes), 2**19):
+            part = codes[start : start + 2**19 + 2]
+            is_digit = part[2:] - ord("0") < 10
+            if (is_edge(part[:-2]) & (part[1:-1] == ord("0")) & is_digit).any():
+                break
+        else:
+            return data[:1] == b"0" and data[1:2].isdigit()
+        mark = self._mark  # dates and times also pass that quick test
+        return _contains(data, rf'(?:^|[\n{mark}])["\t ]*0[0-9]+["\t\r ]*[\n{mark}]')
 
     def _read_csv(self, data: bytes, types: Wanted) -> dict[int, pl.Series]:
         places = sorted(types)
@@ -209,7 +226,8 @@ class DelimitedSheet(Sheet):
             return True
         outline = self._outline(data)
         if b'"' in outline:
-            outline = _QUOTED.sub(b"", outline.replace(b'""', b""))
+            codes = np.frombuffer(outline, np.uint8)
+            outline = codes[_is_outside_quotes(codes) & (codes != ord('"'))].tobytes()
         return outline == (mark * (self._width - 1) + b"\n") * len(last)
 
     def _outline(self, data: bytes) -> bytes:
@@ -224,8 +242,7 @@ class DelimitedSheet(Sheet):
             if self._swallows_rows(cell[0].decode()):
                 raise self._swallowed(line + cell.string.count(b"\n", 0, cell.start()))
         codes = np.frombuffer(outline, np.uint8)
-        is_outside = np.cumsum(codes == ord('"'), dtype=np.uint8) % 2 == 0
-        ends = np.flatnonzero(is_outside[codes == ord("\n")])
+        ends = np.flatnonzero(_is_outside_quotes(codes)[codes == ord("\n")])
         return line + np.concatenate([[0], ends[:-1] + 1])
 
     def _swallows_rows(self, cell: str) -> bool:
@@ -256,7 +273,7 @@ class DelimitedSheet(Sheet):
                 rows.append(cells if fits else self._fit(cells, line, lines))
                 places.append(line)
             is_done = lines.offset >= end
-            if rows and (is_done or len(rows) >= max(200_000 // n_names, 500)):
+            if rows and (is_done or len(rows) >= max(400_000 // n_names, 500)):
                 yield _block(rows, places, wanted)
                 rows, places = [], []
             if is_done:
@@ -312,6 +329,10 @@ def _block(rows: list[list[str]], places: list[int], wanted: Wanted) -> Block:
     columns = list(zip(*rows, strict=True))
     cells = {i: pl.Series([cell or None for cell in columns[i]], dtype=pl.String) for i in wanted}
     return Block(cells, np.array(places))
+
+
+def _is_outside_quotes(codes: Ints) -> Mask:
+    return ~np.logical_xor.accumulate(codes == ord('"'))
 
 
 def _contains(data: bytes, pattern: str) -> bool:

@@ -43,9 +43,7 @@ _MAX_LAYERS = 2  # a .csv.gz file that was compressed again for transport
 
 
 @contextmanager
-def open_sheet(
-    source: Path, options: ReadOptions, limits: Limits, may_drop_units: bool = True
-) -> Iterator[Sheet]:
+def open_sheet(source: Path, options: ReadOptions, limits: Limits) -> Iterator[Sheet]:
     """The table in a file of any format. Scratch files lie beside `source` until the end."""
     limits.check_bytes(source.stat().st_size)
     with ExitStack() as stack:
@@ -55,7 +53,7 @@ def open_sheet(
 
         file = stack.enter_context(source.open("rb"))
         try:
-            sheet = _open(file, options, limits, scratch, may_drop_units)
+            sheet = _open(file, options, limits, scratch)
         except _DAMAGE:
             raise _damaged() from None
         yield sheet
@@ -65,9 +63,7 @@ def _damaged() -> Invalid:
     return Invalid("damaged_file", f"The compressed file is damaged or cut off. {STRIPPED}")
 
 
-def _open(
-    file: IO[bytes], options: ReadOptions, limits: Limits, scratch: Scratch, may_drop_units: bool
-) -> Sheet:
+def _open(file: IO[bytes], options: ReadOptions, limits: Limits, scratch: Scratch) -> Sheet:
     for _ in range(_MAX_LAYERS + 1):
         file.seek(0)
         start = file.read(512)
@@ -78,7 +74,7 @@ def _open(
                 if any(part.flag_bits & 1 for part in archive.infolist()):
                     raise unknown_format("is a zip archive with a password")
                 if WORKBOOK_PART in archive.namelist():
-                    return read_workbook(file, archive, options, limits, may_drop_units)
+                    return read_workbook(file, archive, options, limits)
                 file = _unpack(archive.open(_only_member(archive)), scratch(), limits)
         elif opener:
             file = _unpack(opener(file), scratch(), limits)
@@ -96,7 +92,7 @@ def _open(
     text = open_text(file, options.encoding, limits, scratch)
     if is_json(text) and options.separator is None:
         return read_json(text, options)
-    return DelimitedSheet(text, options, may_drop_units)
+    return DelimitedSheet(text, options)
 
 
 def _only_member(archive: ZipFile) -> str:

@@ -9,7 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -23,6 +23,7 @@ from secateur.tables.options import ReadOptions
 HEAD_ROWS = 200  # how many rows a reader passes in
 _PROFILED_COLUMNS = 60
 _PROFILED_ROWS = 12
+_LONGEST = 80  # characters of a cell that tell its kind
 _UNIT = re.compile(
     r"\[.*\]|\(.*\)|[-\u2013%\u2030$€£¥#]|(?:°|deg ?)[cfk]?|[a-zµ]{1,5}[23²³]?/[a-z0-9µ²³/]{1,6}"
     r"|[kmcnµ]?(?:m|g|l|s|w|wh|v|a|pa|hz|j|n|mol|bar|cal)[23²³]?|[kmgt]b|t|h|d|y|k|ft|in|lbs?|oz"
@@ -44,6 +45,7 @@ class Layout:
     first: int  # index of the first row of data
     has_header: bool
     notes: list[Note]
+    units: int | None = None  # the place of a row of units, between the header and the data
 
 
 def _number(text: str) -> float:
@@ -51,6 +53,7 @@ def _number(text: str) -> float:
     return read_number(text, ",") if math.isnan(value) else value
 
 
+@lru_cache(maxsize=2**12)
 def _kind(text: str) -> str:
     if is_missing(text):
         return "missing"
@@ -64,10 +67,6 @@ def _kind(text: str) -> str:
 
 def _filled(cells: Sequence[str]) -> list[str]:
     return list(filter(str.strip, cells))
-
-
-def _cell(cells: Sequence[str], i: int) -> str:
-    return cells[i] if i < len(cells) else ""
 
 
 class _Evidence:
@@ -87,13 +86,13 @@ class _Evidence:
             self._weigh(i)
 
     def _column(self, i: int) -> list[str]:
-        return _filled([_cell(row, i) for row in self._below])
+        return _filled([row[i] for row in self._below if i < len(row)])
 
     def _weigh(self, i: int) -> None:
-        kind, column = _kind(self.cells[i]), self._column(i)
+        kind, column = _kind(self.cells[i][:_LONGEST]), self._column(i)
         if kind == "missing" or not column:
             return
-        kinds = Counter(map(_kind, column[-_PROFILED_ROWS:]))
+        kinds = Counter(_kind(cell[:_LONGEST]) for cell in column[-_PROFILED_ROWS:])
         del kinds["missing"]
         usual, count = kinds.most_common(1)[0] if kinds else ("word", 0)
         words = {cell.strip() for cell in column}
@@ -156,7 +155,7 @@ def _is_year(number: float) -> bool:
     return 1900 <= number <= 2100 and number.is_integer()
 
 
-def find_layout(rows: list[Row], options: ReadOptions, unit: str, may_drop_units: bool) -> Layout:
+def find_layout(rows: list[Row], options: ReadOptions, unit: str) -> Layout:
     """Where the data begin in `rows`, and under what names; `unit` is what their places count."""
     full = [i for i, row in enumerate(rows) if _filled(row.cells)]
     if not full:
@@ -181,12 +180,12 @@ def find_layout(rows: list[Row], options: ReadOptions, unit: str, may_drop_units
         return Layout(_named(made_up, top, options), full[k], False, notes)
     header = list(top.cells)
     header[0] = header[0].removeprefix("# ") or header[0]  # as numpy.savetxt writes a header
-    first = full[k] + 1
-    if may_drop_units and k + 2 < len(full) and evidence(k + 1).is_units:
-        units, first = rows[full[k + 1]], full[k + 1] + 1
+    if k + 2 < len(full) and evidence(k + 1).is_units:
+        units = rows[full[k + 1]]
         message = f"{unit.capitalize()} {units.place} holds units ({listed(_filled(units.cells))})"
-        notes.append(note("dropped_units", message + ", and was left out."))
-    return Layout(_named(header, top, options), first, True, notes)
+        notes.append(note("dropped_row", message + ", and was left out."))
+        return Layout(_named(header, top, options), full[k + 1] + 1, True, notes, units.place)
+    return Layout(_named(header, top, options), full[k] + 1, True, notes)
 
 
 def _skip_titles(rows: list[list[str]], may_be_header: bool) -> int:

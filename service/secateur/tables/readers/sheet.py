@@ -12,6 +12,7 @@ from secateur.engine.tree import Ints
 from secateur.errors import Note
 from secateur.tables.cells import from_values
 from secateur.tables.options import Limits
+from secateur.tables.readers.header import Layout
 
 # The columns to read, by their place in the header. A numeric type in place of String says that a
 # reader of text may convert the column itself, in a block where it holds only bare numbers with a
@@ -46,13 +47,20 @@ class Sheet(ABC):
     capacity: int  # there are no more rows than this
     unit = "row"  # what `Block.places` count
     separator: str | None = None  # in delimited text
-    is_free_form = False  # laid out by a person, who may have added totals and remarks
-    has_header = True
+    layout: Layout | None = None  # if a person laid it out, and may have added totals or remarks
 
     def __init__(self) -> None:
         self.notes: list[Note] = []
         self.sample: list[list[str]] = []  # the first rows of delimited text
         self.gaps: dict[int, int] = {}  # column -> the first JSON record without it
+
+    @property
+    def is_free_form(self) -> bool:
+        return self.layout is not None
+
+    @property
+    def has_header(self) -> bool:
+        return self.layout is None or self.layout.has_header
 
     @abstractmethod
     def blocks(self, wanted: Wanted) -> Iterator[Block]:

@@ -28,9 +28,7 @@ _FILLED_CELL = re.compile(rb"""[<:]c\s[^>]*?\br=["']([A-Za-z]+)(\d+)["'][^>]*(?<
 _UNCALCULATED = re.compile(rb"(?:</f>|<f\b[^>]*/>)(?:<v ?/>|<v></v>)?</c>")
 
 
-def read_workbook(
-    file: IO[bytes], archive: ZipFile, options: ReadOptions, limits: Limits, may_drop_units: bool
-) -> Sheet:
+def read_workbook(file: IO[bytes], archive: ZipFile, options: ReadOptions, limits: Limits) -> Sheet:
     limits.check_document(sum(part.file_size for part in archive.infolist()), "The workbook")
     try:
         parts = _parts(archive)
@@ -43,7 +41,7 @@ def read_workbook(
             names = _candidates(book, options.sheet)
             chosen = _choose(names, map(load, names))
             _check_formulas(archive, parts[chosen.name])
-            sheet = _read(chosen, options, limits, may_drop_units)
+            sheet = _read(chosen, options, limits)
     except (CalamineError, ElementTree.ParseError, KeyError, OverflowError):
         raise Invalid("damaged_file", "The workbook is damaged. Save it again as xlsx.") from None
     if len(names) > 1:
@@ -167,18 +165,17 @@ def _rows(source: CalamineSheet) -> Iterator[list[Any]]:
         yield row
 
 
-def _read(
-    source: CalamineSheet, options: ReadOptions, limits: Limits, may_drop_units: bool
-) -> Sheet:
+def _read(source: CalamineSheet, options: ReadOptions, limits: Limits) -> Sheet:
     limits.check_shape(0, source.width)
     rows = _rows(source)
     head = list(islice(rows, (source.start or (0, 0))[0] + HEAD_ROWS))
     spelt = [Row(number, list(map(spell, row))) for number, row in enumerate(head, 1)]
-    layout = find_layout(spelt, options, "row", may_drop_units)
+    layout = find_layout(spelt, options, "row")
     sheet = HeldSheet(layout.header, limits)
-    sheet.is_free_form, sheet.has_header, sheet.notes = True, layout.has_header, layout.notes
-    rows, first = chain(head[layout.first :], rows), layout.first + 1
-    while batch := list(islice(rows, rows_per_block(source.width))):
-        sheet.add(batch, range(first, first + len(batch)))
-        first += len(batch)
+    sheet.layout, sheet.notes = layout, list(layout.notes)
+    numbered = enumerate(chain(head[layout.first :], rows), layout.first + 1)
+    # An empty row is what a blank line is in text: no record, unless there is only one column.
+    filled = (each for each in numbered if each[1].count(None) < source.width or source.width == 1)
+    while batch := list(islice(filled, rows_per_block(source.width))):
+        sheet.add([row for _, row in batch], [number for number, _ in batch])
     return sheet
