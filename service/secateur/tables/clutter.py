@@ -22,7 +22,8 @@ TOTAL = re.compile(
 _AVERAGE = re.compile(r"(?:average|avg|mean|median|mittelwert|moyenne):?", re.IGNORECASE)
 _REMARK = re.compile(
     r"#\s|\*+\s?\w|```|\(\d+ rows?\b|\d+ (?:rows?|records?)\b|end of \w|©"
-    r"|(?:sources?|notes?|quelle|generated|exported|created|printed|confidential)\b.*\w",
+    r"|(?:sources?|notes?|quelle) ?:"
+    r"|(?:generated|exported|created|printed)(?::| (?:by|on|at|from) |\s+\d)",
     re.IGNORECASE,
 )
 _LAST_ROWS = 12  # where totals and remarks are looked for
@@ -97,21 +98,32 @@ def _closing_kind(block: Block, end: int) -> tuple[str, str] | None:
     numbers = {i: _number(text) for i, text in row.items() if text and not is_missing(text)}
     if not is_total and not is_average:
         return None if numbers else ("a remark", label)
-    has_gap = len(numbers) < len(row)
+    # A firm can be called Total, and a size average: something more must speak for it.
     is_among_numbers = not math.isnan(_number(above.drop_nulls().last()))
-    if has_gap or is_among_numbers or (is_total and _exceeds(block, end, numbers)):
+    has_gaps = bool(is_total) and len(row) - len(numbers) >= 2
+    if is_among_numbers or has_gaps or _summarises(block, end, numbers, bool(is_total)):
         return "totals", label
     return None
 
 
-def _exceeds(block: Block, end: int, numbers: dict[int, float]) -> bool:
-    """Whether the numbers are as large as the sums above them: a firm can be called Total."""
-    for i, total in list(numbers.items())[:20]:
+def _summarises(block: Block, end: int, numbers: dict[int, float], is_sum: bool) -> bool:
+    """Whether a number is as large as the sum of those just above it, or all are their middle."""
+    fits = []
+    for i, number in list(numbers.items())[:20]:
         cells = block.columns[i][max(end - 1000, 0) : end - 1]
         above = np.array([_number(cell) for cell in cells.to_list()])
-        if abs(total) >= 0.99 * abs(np.nansum(above)) > 0:
-            return True
-    return False
+        above = above[~np.isnan(above)]
+        if is_sum:
+            sums = np.cumsum(above)[1:][-3:]  # the rows just above may be averages
+            fits.append(
+                abs(number) >= 0.99 * abs(above.sum()) > 0
+                or bool(number and np.isclose(sums, number).any())
+            )
+        elif len(above) >= 4:
+            # The mean of all, or of all but a row of totals just above.
+            middles = np.array([above.mean(), above[:-1].mean(), np.median(above)])
+            fits.append(bool(np.abs(middles - number).min() <= 0.1 * above[:-1].std()))
+    return any(fits) if is_sum else bool(fits) and all(fits)
 
 
 def closing_rows(block: Block, sheet: Sheet) -> Iterator[tuple[int, str]]:

@@ -93,7 +93,7 @@ class Study:
         if self._has_digits:
             if self._is_number.any() and self._holds_numbers():
                 return "number"
-            if self._holds_dates():
+            if self._holds_months or self._holds_dates():
                 return "date"
         return "text" if self._has_long_ids or is_text(self.vocabulary) else "category"
 
@@ -171,6 +171,17 @@ class Study:
         proves = self.kind == "date" and len(self._fitting_orders) == 1
         return frozenset(self._fitting_orders if proves else ())
 
+    @cached_property
+    def _holds_months(self) -> bool:
+        """Only if every cell is one, and they are not seasons such as 2009-10 and 2010-11."""
+        is_month = matches(self._words, dates.MONTH)
+        if not is_month.any() or not (is_month | self.vocabulary.is_missing).all():
+            return False
+        months = [word.strip() for word in self._words.filter(is_month)]
+        return not all(
+            word[:4].isdigit() and int(word[2:4]) + 1 == int(word[5:]) for word in months
+        )
+
     def _holds_dates(self) -> bool:
         filled = ~self.vocabulary.is_missing
         alike = matches(self._words, dates.DATE_LIKE)
@@ -178,8 +189,9 @@ class Study:
             return False
         order = self._options.date_order or next(iter(self._fitting_orders), None)
         is_date = ~np.isnan(self._dates(order, loose=False))
-        if self._options.date_order and self._fitting_orders:  # a wrong order is to be refused
-            is_date |= ~np.isnan(self._dates(self._fitting_orders[0], loose=False))
+        if self._ordered and (filled & ~is_date).any():  # dates in another order are to be refused
+            for other in DATE_ORDERS:
+                is_date |= ~np.isnan(self._dates(other, loose=False))
         return self._is_most(is_date, filled)
 
     def _is_most(self, some: Mask, filled: Mask) -> bool:
@@ -289,11 +301,14 @@ class Study:
             notes.append(note("date_order", message, self.name))
         elif order is None and not self._ordered:
             order = habits.order
-        values = self._dates(order, loose=bool(self.declared))
+        values = self._dates(order, loose=bool(self.declared) or self._holds_months)
         serials = bool(self.declared) and bool((self._numbers["."] < 10**7).any())
         has_time = bool((values % dates.DAY > 0).any())
         column = Column(self.name, "date", (), has_time, date_order=order, serial_dates=serials)
         self._check(column, values)
+        if self._holds_months:
+            message = f"Each month in {self.name!r} is read as its first day."
+            notes.append(note("months", message, self.name))
         if any(len(fields[2]) == 2 for fields in self._ordered):
             pivot = dates.CENTURY_PIVOT
             message = f"Two-digit years in {self.name!r} are read as 19{pivot} to 20{pivot - 1}."

@@ -80,6 +80,7 @@ class Limits:
     max_rows: int = 200_000_000
     max_columns: int = 20_000
     max_cells: int = 4_000_000_000  # rows times columns; each takes 8 bytes on disk
+    max_scored_cells: int = 1_000_000_000  # of the columns that a model reads: held in memory
     max_cell_characters: int = 1_000_000
     max_line_bytes: int = 64 * 2**20
     max_document_bytes: int = 2**30  # of a JSON document or an unpacked workbook: parsed whole

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from secateur.engine.tree import Floats
-from secateur.errors import Invalid
+from secateur.errors import Invalid, TooLarge
 from secateur.tables import clutter
 from secateur.tables.cells import as_sent, concatenate, is_plain
 from secateur.tables.column import Column, nested_column
@@ -47,6 +47,12 @@ def read_for_scoring(
             for _, column, i in read
         }
         wanted |= dict.fromkeys(kept, pl.String)
+        if len(columns) * sheet.capacity > limits.max_scored_cells:
+            raise TooLarge(
+                "too_many_cells",
+                f"The columns that the model reads are over the limit of "
+                f"{limits.max_scored_cells:,} cells. Score the file in parts.",
+            )
         matrix = np.empty((len(columns), sheet.capacity))
         matrix[[i is None for i in places]] = np.nan
 

@@ -6,6 +6,7 @@ copes with inch marks and blank lines, and knows at which line it fails.
 """
 
 import csv
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -18,12 +19,13 @@ import polars as pl
 
 from secateur.engine.tree import Ints
 from secateur.errors import Invalid
-from secateur.tables.cells import Mask
+from secateur.tables.cells import Mask, is_missing
 from secateur.tables.clutter import is_remark
 from secateur.tables.names import quoted
+from secateur.tables.numerals import read_number
 from secateur.tables.options import ReadOptions
 from secateur.tables.readers.header import HEAD_ROWS, Row, empty_file, find_layout
-from secateur.tables.readers.sheet import Block, Sheet, Wanted
+from secateur.tables.readers.sheet import Block, Sheet, Wanted, rows_per_block
 from secateur.tables.readers.text import STRIPPED, Lines, Text, count, count_lone_returns
 
 BLOCK_BYTES = 2**23
@@ -273,7 +275,7 @@ class DelimitedSheet(Sheet):
                 rows.append(cells if fits else self._fit(cells, line, lines))
                 places.append(line)
             is_done = lines.offset >= end
-            if rows and (is_done or len(rows) >= max(400_000 // n_names, 500)):
+            if rows and (is_done or len(rows) >= rows_per_block(n_names)):
                 yield _block(rows, places, wanted)
                 rows, places = [], []
             if is_done:
@@ -355,7 +357,11 @@ def _opening(text: Text) -> tuple[int, int, str | None]:
 def _sniff(lines: Lines) -> str:
     head = [line for line in islice(lines, 60) if line.strip()]
     head = [line for line in head if not line.startswith("#")] or head
-    sample = "".join(head)[:_SNIFFED_CHARACTERS]
+    is_number = [not math.isnan(read_number(line, ",")) or is_missing(line) for line in head]
+    has_one_name = head[1:] and not any(mark in head[0] for mark in _SEPARATORS)
+    if has_one_name and all(is_number[1:]) and "," in "".join(head):
+        return ";"  # a single column, whose commas are decimal marks
+    sample = "".join(head)[:_SNIFFED_CHARACTERS].replace("\0", "")  # CleverCSV refuses a NUL
     present = [mark for mark in _SEPARATORS if mark in sample]
     # A separator is in most lines, be they ever so long; a sign inside some values need not be.
     common = [mark for mark in present if sum(mark in line for line in head) * 2 > len(head)]

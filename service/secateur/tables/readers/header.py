@@ -7,7 +7,7 @@ word above numbers or dates, or a word that never comes again above words that d
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import pairwise
@@ -164,11 +164,11 @@ def find_layout(rows: list[Row], options: ReadOptions, unit: str) -> Layout:
     def evidence(k: int) -> _Evidence:
         return _Evidence(rows[full[k]].cells, [rows[i].cells for i in full[k + 1 :]])
 
-    k = _skip_titles([rows[i].cells for i in full], options.header is not False)
+    expects_header = options.header or (options.header is None and not options.columns)
+    k = _skip_titles([rows[i].cells for i in full], bool(expects_header))
+    while expects_header and (later := _later_header(rows, full, k, evidence)):
+        k = later
     seen = evidence(k)
-    if options.header is not False:
-        while k + 2 < len(full) and _gives_way(seen, after := evidence(k + 1), full, k):
-            k, seen = k + 1, after
     top = rows[full[k]]
     notes = []
     if k:
@@ -198,7 +198,8 @@ def _skip_titles(rows: list[list[str]], may_be_header: bool) -> int:
         n_cells = len(_filled(cells))
         if cells[0].startswith("#") and (len(cells) != width or n_cells < n_filled):
             continue
-        if width == 1 and cells[0].startswith("# "):
+        is_followed = rows[k + 1][0].startswith("#") and not body[-1][0].startswith("#")
+        if cells[0].startswith("# ") and (width == 1 or is_followed):
             continue
         # A data frame's index has no name, so its header is one short.
         under_index = not cells[0].strip() and n_cells >= n_filled - 1
@@ -207,13 +208,23 @@ def _skip_titles(rows: list[list[str]], may_be_header: bool) -> int:
     return len(rows) - 1
 
 
-def _gives_way(row: _Evidence, after: _Evidence, full: list[int], k: int) -> bool:
-    """Whether a row is a wide title or a row of group names, with the header still to come."""
-    if not after.is_header or after.is_units:
-        return False
-    names, next_names = (set(_filled(each.cells)) for each in (row, after))
-    is_set_apart = full[k + 1] > full[k] + 1 or row.cells[0].startswith("# ")
-    return len(next_names) > len(names) or (is_set_apart and len(next_names) == len(names))
+def _later_header(
+    rows: list[Row], full: list[int], k: int, evidence: Callable[[int], _Evidence]
+) -> int | None:
+    """A better header below row `k`, which is then a wide title or a row of group names."""
+    top = rows[full[k]].cells
+    n_names = len(set(_filled(top)))
+    for later in range(k + 1, min(k + _PROFILED_ROWS, len(full) - 1)):
+        cells = rows[full[later]].cells
+        gain = len(set(_filled(cells))) - n_names
+        # A blank line above it and none below, or a comment sign on the first row, breaks a tie.
+        is_set_apart = full[later] - full[later - 1] > full[later + 1] - full[later]
+        is_comment = top[0].startswith("# ")
+        if gain > 0 or (gain == 0 and (is_set_apart or is_comment)):
+            seen = evidence(later)
+            is_clear = seen.labels or is_comment or gain > 1 or len(cells) > len(top)
+            return later if is_clear and seen.is_header and not seen.is_units else None
+    return None
 
 
 def _has_header(row: _Evidence, options: ReadOptions, where: str) -> bool:

@@ -19,10 +19,12 @@ from secateur.tables.readers.header import Layout
 # decimal point (Float64) or bare whole numbers without leading zeros (Int64).
 Wanted = Mapping[int, type[pl.DataType]]
 
+BLOCK_CELLS = 400_000
+
 
 def rows_per_block(n_columns: int) -> int:
     """For readers that hold a block as Python objects."""
-    return max(200, min(20_000, 200_000 // max(n_columns, 1)))
+    return max(200, min(20_000, BLOCK_CELLS // max(n_columns, 1)))
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,7 @@ def read_workbook(file: IO[bytes], archive: ZipFile, options: ReadOptions, limit
             chosen = _choose(names, map(load, names))
             _check_formulas(archive, parts[chosen.name])
             sheet = _read(chosen, options, limits)
-    except (CalamineError, ElementTree.ParseError, KeyError, OverflowError):
+    except (CalamineError, ElementTree.ParseError, LookupError, OverflowError, ValueError):
         raise Invalid("damaged_file", "The workbook is damaged. Save it again as xlsx.") from None
     if len(names) > 1:
         message = f"The sheet {chosen.name!r} was read, of {listed(names)}. `sheet` picks another."
