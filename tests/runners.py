@@ -7,6 +7,7 @@ A runner takes the export's body, the model's columns and JSON rows. It returns 
 import io
 import math
 import os
+import shutil
 import sqlite3
 import types
 from contextlib import closing
@@ -18,6 +19,7 @@ import numpy as np
 import orjson
 import pandas as pd
 import psycopg
+import pytest
 
 from secateur.exports import Origin, render_export, render_rules
 from secateur.model.attributes import label_key
@@ -27,6 +29,29 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxruntime
 
 ORIGIN = Origin("m_4f2a", "churn", 3)
+DATABASES = ("sqlite", "duckdb", "postgres")
+BLENDING = (*DATABASES, "python", "joblib")
+ENGINES = (*BLENDING, "onnx", "pmml")
+BLEND_TOLERANCE = 1e-12  # a blend is a sum, whose last digits depend on its order
+
+
+def needs(program):
+    if not shutil.which(program):
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{program} is absent")
+
+
+def query_for(engine):
+    """The format, and its options, that an engine runs."""
+    return {"format": "sql", "dialect": engine} if engine in DATABASES else {"format": engine}
+
+
+def execute(engine, exported, columns, rows, **options):
+    return globals()[f"run_{engine}"](exported, columns, rows, **options)
+
+
+def run(engine, model, rows, **options):
+    """The answers of a model's export in one of `ENGINES`."""
+    return execute(engine, body(model, **query_for(engine)), model.columns, rows, **options)
 
 
 def predict(model, rows, explain=False):

@@ -252,3 +252,11 @@ def _put_beside(row, node, key, columns, side):
             return
         key = key * row[b.name] if node["op"] == RATIO else key - node["scale"] * row[b.name]
     row[a.name] = math.nextafter(key, side * math.inf) if side else float(key)
+
+
+def chain(n_values):
+    """The tree of x mod 2 for x below `n_values`, which peels off one value at each level."""
+    specs = []
+    for x in range(n_values - 1):
+        specs += [split(0, [x + 0.5]), [1 - x % 2, x % 2]]
+    return build([Column("x", "number")], (0, 1), [*specs, [n_values % 2, 1 - n_values % 2]])

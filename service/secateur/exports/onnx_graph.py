@@ -101,8 +101,9 @@ class _Graph:
         names = [x if isinstance(x, str) else self._constant(x) for x in operands]
         domain = "ai.onnx.ml" if op in ("TreeEnsemble", "LabelEncoder") else None
         output = output or self._names.new(op)
+        outputs = [output, self._names.new("unused")] if op == "StringSplit" else [output]
         self.nodes.append(
-            self._onnx.helper.make_node(op, names, [output], domain=domain, **attributes)
+            self._onnx.helper.make_node(op, names, outputs, domain=domain, **attributes)
         )
         return output
 
@@ -123,12 +124,12 @@ class _Graph:
             return self.add(
                 "Mul", self.add("Floor", self.add("Div", self._finite(cells), step)), step
             )
+        blank = self.add("RegexFullMatch", cells, pattern=f"[{SPACES}]*")
         texts = [spellings(column, code) for code in range(len(column.categories))]
         if sum(len(text) for group in texts for text in group) > _MOST_PATTERN_CHARACTERS:
-            codes = self._by_table(column, cells, texts)
+            codes = self._by_table(column, cells, blank, texts)
         else:
             codes = self._by_patterns(column, cells, texts)
-        blank = self.add("RegexFullMatch", cells, pattern=f"[{SPACES}]*")
         return self.add("Where", blank, math.nan, codes)
 
     def _by_patterns(self, column: Column, cells: str, texts: list[list[str]]) -> str:
@@ -145,16 +146,15 @@ class _Graph:
             bits.append(self.add("Where", matches, 2**bit, 0))
         return self.add("Sum", *bits, UNSEEN)
 
-    def _by_table(self, column: Column, cells: str, texts: list[list[str]]) -> str:
+    def _by_table(self, column: Column, cells: str, blank: str, texts: list[list[str]]) -> str:
+        # Too many for a pattern. These operators know only ASCII's space and letter case.
+        filled = self.add("Where", blank, np.array(["."], object), cells)  # so each has one piece
+        words = self.add("StringSplit", filled, maxsplit=0)
+        cells = self.add("Reshape", words, np.array([-1]))
         codes = {text: code for code, group in enumerate(texts) for text in group}
         if not column.case_sensitive:
-            cases = (
-                (case(t), code)
-                for t, code in codes.items()
-                if t.isascii()
-                for case in (str.lower, str.upper)
-            )
-            codes = dict(cases) | codes
+            cells = self.add("StringNormalizer", cells, case_change_action="LOWER", locale="C")
+            codes = {text.encode().lower().decode(): code for text, code in codes.items()}
         table: dict[str, Any] = {"keys_strings": list(codes), "values_int64s": list(codes.values())}
         found = self.add("LabelEncoder", cells, **table, default_int64=int(UNSEEN))
         return self.add("Cast", found, to=self._onnx.TensorProto.DOUBLE)

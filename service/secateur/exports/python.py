@@ -18,9 +18,11 @@ from secateur.model.rules import RuleList
 from secateur.tables.cells import MISSING_WORDS
 from secateur.tables.column import Column
 
+_PLAIN = 12  # up to this many levels, and branches, are written as if, elif and else
+
 _DOCSTRING = '''"""Call `predict(row)` with a dict of the columns; None is a missing value.
 
-`rule(row)` gives the id of the rule that answered{more}.
+`rule(row)` gives the id of the rule that answered.{more}
 """'''
 
 _SINGLE = """
@@ -89,7 +91,7 @@ def render(rules: RuleList, origin: Origin) -> bytes:
         tables.append(f"_MISSING_WORDS = {sorted(MISSING_WORDS)!r}")
     imports = [f"import {name}" for name in ("math", "re", "unicodedata") if f" {name}." in helpers]
     imports += ["from datetime import datetime"] * ("datetime." in helpers)
-    more = ", and `probabilities(row)` each class's probability" * bool(model.classes)
+    more = "\n`probabilities(row)` gives each class's probability." * bool(model.classes)
     sections = [
         # In the first two lines, a comment that holds a user's text could name an encoding.
         _DOCSTRING.format(more=more),
@@ -128,23 +130,23 @@ def _helpers(code: str) -> str:
 class _Body:
     """The lines of the function that walks the tree.
 
-    Python limits how deep code nests, so each node's largest branch comes last, not indented.
+    Python limits how deep code nests, so below the first levels, and wherever it blends, a node's
+    largest branch comes last and is not indented.
     """
 
     def __init__(self, rules: RuleList) -> None:
         self._rules, self._sizes = rules, subtree_sizes(rules.tree)
-        names = Identifiers([*keyword.kwlist, "row", "share"])
+        names = Identifiers([*keyword.kwlist, "row"])
         self.calls: list[str] = []
         self._columns = {column.name: names.new(column.name) for column in rules.model.columns}
         self._values = {
             a: self._columns[a.a.name] if a.op == COLUMN else names.of(a) for a in rules.attributes
         }
-        self._shares = [names.new(f"share {n}") for n in range(self._sizes[0].bit_length() + 1)]
         lines = [f"{self._columns[c.name]} = {self._read(c)}" for c in rules.model.columns]
         lines += [f"{x} = {self._construct(a)}" for a, x in self._values.items() if a.op != COLUMN]
         self.lines = [f"    {line}" for line in lines] + [""] * bool(lines)
         if rules.blends:
-            self.lines.append(f"    {self._shares[0]} = 1.0")
+            self.lines.append("    _share_0 = 1.0")
         self._walk(0, 0)
 
     def _call(self, function: str, *arguments: str) -> str:
@@ -174,19 +176,18 @@ class _Body:
 
     def _walk(self, node: int, level: int) -> None:
         rules, indent = self._rules, "    " * (level + 1)
-        add, share, inner = self.lines.append, *self._shares[level : level + 2]
+        add, share, inner = self.lines.append, f"_share_{level}", f"_share_{level + 1}"
         while ways := rules.branches[node]:
             blends = rules.tree.nodes["missing"][node] == BLEND
+            if not rules.blends and level < _PLAIN and len(ways) <= _PLAIN:
+                return self._choose(node, level)
             *nested, last = largest_last(ways, node, self._sizes)
             for to, condition in nested:
                 if rules.blends:
                     add(f"{indent}if {inner} := {share} * ({self._test(condition, blends)}):")
                 else:
                     add(f"{indent}if {self._test(condition)}:")
-                if to == node:
-                    self._end(to, level + 1)
-                else:
-                    self._walk(to, level + 1)
+                (self._end if to == node else self._walk)(to, level + 1)
             if rules.blends:
                 add(f"{indent}{share} *= {self._test(last.condition, blends)}")
             else:
@@ -196,8 +197,17 @@ class _Body:
             node = last.to
         self._end(node, level)
 
+    def _choose(self, node: int, level: int) -> None:
+        ways = self._rules.branches[node]
+        for i, (to, condition) in enumerate(ways):
+            opening = f"{'elif' if i else 'if'} {self._test(condition)}:"
+            if i == len(ways) - 1:
+                opening = f"else:  # {condition.wording(8)}"
+            self.lines.append("    " * (level + 1) + opening)
+            (self._end if to == node else self._walk)(to, level + 1)
+
     def _end(self, node: int, level: int) -> None:
-        rules, indent, share = self._rules, "    " * (level + 1), self._shares[level]
+        rules, indent, share = self._rules, "    " * (level + 1), f"_share_{level}"
         note = f"# {answer_text(rules, node)}, {rows_text(rules.train.rows[node])}"
         if not rules.blends:
             self.lines.append(f"{indent}return {node}  {note}")

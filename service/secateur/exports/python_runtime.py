@@ -52,7 +52,7 @@ def _category(row: Any, name: str, case_sensitive: bool = False, numbered: Any =
     if value is None:
         return None
     if not isinstance(value, str):
-        value = str(value).lower().removesuffix(".0")
+        value = re.sub(r"[.]0+$", "", str(value).lower())
         value = numbered.get(value, value) if numbered else value
     return unicodedata.normalize("NFC", value) if case_sensitive else _fold(value)
 

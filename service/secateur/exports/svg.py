@@ -22,8 +22,8 @@ from secateur.model.metrics import counts
 from secateur.model.rules import RuleList
 
 INK, MUTED, LINE = "#1b2430", "#5b6673", "#c9d0d8"
-MARGIN, PADDING, LINE_HEIGHT, ROW_GAP, COLUMN_GAP = 24, 10, 16, 10, 44
-WIDEST_BAND, MOST_CHARACTERS, MOST_LINES, MOST_IN_LEGEND = 34, 38, 3, 40
+MARGIN, PADDING, LINE_HEIGHT, ROW_GAP, COLUMN_GAP = 24, 10, 16, 10, 56
+WIDEST_BAND, MOST_CHARACTERS, MOST_LINES, MOST_IN_LEGEND = 28, 38, 3, 40
 
 # Widths of Helvetica's and Arial's characters, in ems: no font is at hand to measure.
 _WIDTHS = {

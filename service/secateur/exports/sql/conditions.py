@@ -99,8 +99,9 @@ class Conditions:
         attribute = condition.attribute
         if attribute.op != PAIR:
             return [text for code in condition.ordered for text in self._spelt(attribute.a, code)]
+        joint = self._separators[attribute]
         return [
-            self._writer.concat([a, self._separators[attribute], b])
+            self._writer.joined([a, joint, b])
             for code in condition.ordered
             for a, b in product(*map(self._spelt, attribute.columns, attribute.parts(code)))
         ]

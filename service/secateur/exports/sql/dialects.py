@@ -23,7 +23,7 @@ class Dialect:
     """Templates, in which {x} is a value, {text} is its trimmed text and {message} is a string."""
 
     # How a step of the query sees the steps before it: `with` (a chain of CTEs, and `drop` to
-    # take their columns out again), `nested` (correlated subqueries), or a lateral join.
+    # take their columns out again), `json` or `row` (correlated subqueries), or a lateral join.
     steps: str
     text: str
     trim: str
@@ -55,7 +55,7 @@ _HAS_OFFSET = "':.*[-+Zz]'"
 
 DIALECTS = {
     "sqlite": Dialect(
-        steps="nested",
+        steps="json",
         text="{x}",
         trim=f"TRIM({{x}}, CHAR({', '.join(map(str, _CODES))}))",
         char="CHAR({x})",
@@ -74,7 +74,7 @@ DIALECTS = {
         truths=("0", "1"),
     ),
     "postgres": Dialect(
-        steps="CROSS JOIN LATERAL (SELECT\n{x}\n  OFFSET 0)",  # OFFSET: work each out just once
+        steps="row",
         text="CAST({x} AS TEXT)",
         trim=f"BTRIM({{x}}, E'{_SPACES_ESCAPED}')",
         is_text="PG_TYPEOF({x}) IN ('text', 'varchar', 'bpchar')",
@@ -171,6 +171,8 @@ IDENTIFIER_CASES = ("preserve", "lower", "upper")
 
 # Written as CHR(10) and so on: clients rewrite line ends, and expand `$(name)` and `${name}`.
 _FRAGILE = re.compile(r"([\x00-\x1f]|\$(?=[({]))")
+_SIMPLE_LITERAL = re.compile(r"N?'([^'\\]*)'")
+_NOT_IN_BIGQUERY = re.compile(r'[!"$()*,./;?@\[\\\]^`{}~\x00-\x1f]')
 _GROUP = 20  # terms in one chain or call, since engines limit depth and arguments
 
 
@@ -194,6 +196,10 @@ class Writer:
             raise Invalid("cannot_export", detail)
         name = {"lower": name.lower(), "upper": name.upper()}.get(self._case, name)
         return self._generator.sql(exp.Identifier(this=name, quoted=True))
+
+    def new_name(self, name: str) -> str:
+        """The name of a column that the query adds."""
+        return self.name(_NOT_IN_BIGQUERY.sub("_", name) if self.engine == "bigquery" else name)
 
     def table(self, path: str) -> str:
         """`table`, `schema.table` or `database.schema.table`; double quotes protect a dot."""
@@ -244,6 +250,12 @@ class Writer:
         if self.dialect.concat == "CONCAT":
             return self.call("CONCAT", parts)
         return self.chain(f" {self.dialect.concat or '||'} ", parts)
+
+    def joined(self, parts: Sequence[str]) -> str:
+        """`concat`, as one literal if the parts are all simple ones."""
+        found = [_SIMPLE_LITERAL.fullmatch(part) for part in parts]
+        texts = [match[1] for match in found if match]
+        return self.string("".join(texts)) if all(found) else self.concat(parts)
 
     def chain(self, operator: str, terms: Sequence[str]) -> str:
         """The terms joined by an associative operator, in brackets if there are very many."""

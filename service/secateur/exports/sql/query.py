@@ -12,15 +12,17 @@ from secateur.exports.code import Identifiers
 from secateur.exports.source import Origin, headline
 from secateur.exports.sql.conditions import Conditions, Step
 from secateur.exports.sql.dialects import Writer
+from secateur.exports.sql.layouts import Parts, assemble, listed
 from secateur.model.attributes import shown
 from secateur.model.rules import Rule, RuleList
 
-_MOST_COLUMNS = 900  # in one SELECT; MySQL allows the fewest
+_SINGLE = "Cells are read as the service reads them, then one CASE finds the rule that answers."
+_BLENDED = "Cells are read as the service reads them, then each rule adds its share of the answer."
 
 
 class Plan(NamedTuple):
     steps: list[Step]
-    carried: list[str]  # the names, from those steps, that the outputs need
+    carried: dict[str, bool]  # the steps' names that the outputs need, and which are integers
     # Given a way to refer to each of those: prediction, rule, then each class's probability.
     outputs: Callable[..., list[str]]
 
@@ -41,17 +43,12 @@ def render(
     steps = [step for step in conditions.steps + plan.steps if step]
     titles = ["prediction", "rule", *(f"probability_{key}" for key in rules.keys)]
 
-    def outputs(references: list[str]) -> str:
-        return _listed(zip(map(writer.name, titles), plan.outputs(*references), strict=True))
+    def outputs(references: Iterable[str]) -> str:
+        return listed(zip(map(writer.new_name, titles), plan.outputs(*references), strict=True))
 
-    if writer.dialect.steps == "with":
-        query = _chained(steps, outputs(plan.carried), source, writer.dialect.drop)
-    elif writer.dialect.steps == "nested":
-        join, references = _nested(steps, plan.carried, writer)
-        query = f"SELECT t.*,\n{outputs(references)}\nFROM {source}\n{join}"
-    else:
-        query = _lateral(steps, outputs(plan.carried), source, writer.dialect.steps)
-    return f"-- {_comment(headline(rules, origin))}\n{query}\n".encode()
+    query = assemble(Parts(source, steps, plan.carried, outputs), writer)
+    legend = _BLENDED if rules.blends else _SINGLE
+    return f"-- {_comment(headline(rules, origin))}\n-- {legend}\n{query}\n".encode()
 
 
 def _comment(line: str) -> str:
@@ -80,7 +77,7 @@ def _single(rules: RuleList, writer: Writer, conditions: Conditions, names: Iden
         if rule.conditions
     ]
     step = {found: _case("", cases) or "0"}
-    return Plan([step], [found], partial(_looked_up, rules, writer))
+    return Plan([step], {found: True}, partial(_looked_up, rules, writer))
 
 
 def _looked_up(rules: RuleList, writer: Writer, found: str) -> list[str]:
@@ -131,9 +128,9 @@ def _blended(rules: RuleList, writer: Writer, conditions: Conditions, names: Ide
     heaviest, found = names.new("heaviest"), names.new("rule")
     steps = [shares, {**sums, heaviest: writer.call(greatest, terms)}]
     find_rule = {found: first_of_the_best(terms, heaviest, ids)}
-    model = rules.model
+    model, numbers = rules.model, dict.fromkeys(sums, False)
     if not model.classes:
-        return Plan([*steps, find_rule], [*sums, found], lambda *both: list(both))
+        return Plan([*steps, find_rule], {**numbers, found: True}, lambda *both: list(both))
 
     scores = sums
     if model.costs is not None:
@@ -143,48 +140,6 @@ def _blended(rules: RuleList, writer: Writer, conditions: Conditions, names: Ide
     steps.append({best: writer.call(greatest, list(scores))})
     steps.append({**find_rule, choice: first_of_the_best(scores, best, range(len(scores)))})
     labels = [f"WHEN {i} THEN {writer.label(label)}" for i, label in enumerate(model.classes)]
-    return Plan(steps, [choice, found, *sums], lambda i, *rest: [_case(i, labels), *rest])
-
-
-def _listed(columns: Iterable[tuple[str, str]]) -> str:
-    return ",\n".join(f"  {expression} AS {name}" for name, expression in columns)
-
-
-def _blocks(step: Step) -> list[str]:
-    columns = list(step.items())
-    starts = range(0, len(columns), _MOST_COLUMNS)
-    return [_listed(columns[start : start + _MOST_COLUMNS]) for start in starts]
-
-
-def _lateral(steps: list[Step], outputs: str, source: str, join: str) -> str:
-    blocks = [block for step in steps for block in _blocks(step)]
-    joins = [f"{join.format(x=block)} AS step_{i}" for i, block in enumerate(blocks, 1)]
-    return "\n".join([f"SELECT t.*,\n{outputs}\nFROM {source}", *joins])
-
-
-def _chained(steps: list[Step], outputs: str, source: str, drop: str) -> str:
-    parts = []
-    for i, step in enumerate(steps, 1):
-        parts.append(f"step_{i}__ AS (SELECT\n{_listed(step.items())},\n  t.* FROM {source})")
-        source = f"step_{i}__ AS t"
-    working = ", ".join(name for step in steps for name in step)
-    chain = ",\n".join(parts)
-    return f"WITH {chain}\nSELECT t.* {drop} ({working}),\n{outputs}\nFROM {source}"
-
-
-def _nested(steps: list[Step], carried: list[str], writer: Writer) -> tuple[str, list[str]]:
-    """A join that gives each row its carried values, and how to refer to them.
-
-    SQLite has no lateral join, but the argument of a table function sees the row before it.
-    """
-    if len(carried) == 1:
-        steps, inner, references = steps[:-1], steps[-1][carried[0]], ["found.value"]
-    else:
-        # QUOTE writes a number so that it reads back the same, which JSON_ARRAY does not.
-        items = writer.chain(" || ',' || ", [f"QUOTE({name})" for name in carried])
-        inner = f"'[[' || {items} || ']]'"
-        references = [f"JSON_EXTRACT(found.value, '$[{i}]')" for i in range(len(carried))]
-    for step in reversed(steps):
-        sources = ", ".join(f"(SELECT\n{block})" for block in _blocks(step))
-        inner = f"(SELECT {inner}\nFROM {sources})"
-    return f"CROSS JOIN JSON_EACH({inner}) AS found", references
+    return Plan(
+        steps, {choice: True, found: True, **numbers}, lambda i, *rest: [_case(i, labels), *rest]
+    )
