@@ -11,6 +11,13 @@ from werkzeug.test import encode_multipart
 
 ROOT = Path(__file__).parent.parent
 CHURN = ROOT / "examples" / "churn.csv"
+ROW = {"tenure": 3, "plan": "basic"}
+# A request that gives a small tree on that table at once, for tests that are not about training.
+QUICK = {
+    "features": ["tenure", "plan"],
+    "params": {"algorithm": "cart", "pruning": "none", "max_depth": 2},
+    "validation": {"method": "none"},
+}
 
 
 @dataclass

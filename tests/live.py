@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -43,10 +43,10 @@ def wait_for(condition, seconds=60, pause=0.02):
 
 
 class Remote(Client):
-    """Opens a connection for each request, so threads can share it."""
+    """Opens a connection for each request, so threads can share it, unless it is given one."""
 
-    def __init__(self, port, key=None):
-        self.port, self.key = port, key
+    def __init__(self, port, key=None, connection=None):
+        self.port, self.key, self._connection = port, key, connection
 
     @property
     def url(self):
@@ -56,14 +56,20 @@ class Remote(Client):
         """A client with another key, or with none."""
         return Remote(self.port, key)
 
-    def connect(self):
+    @contextmanager
+    def kept_alive(self):
+        """A client that keeps one connection, and so stays with one web worker."""
+        with closing(self._connect()) as connection:
+            yield Remote(self.port, self.key, connection)
+
+    def _connect(self):
         return http.client.HTTPConnection("127.0.0.1", self.port, timeout=3700, blocksize=2**20)
 
     def send(self, method, target, body, headers):
         if self.key:
             headers = {"Authorization": f"Bearer {self.key}", **headers}
         with ExitStack() as stack:
-            connection = stack.enter_context(closing(self.connect()))
+            connection = self._connection or stack.enter_context(closing(self._connect()))
             if isinstance(body, Path):  # streamed, so that a large table is never in memory
                 headers["Content-Length"] = str(body.stat().st_size)
                 body = stack.enter_context(body.open("rb"))
@@ -134,10 +140,11 @@ class Server(Remote):
         for root in filter(None, [self.process, *self._workers]):
             with suppress(psutil.Error):
                 found += [root, *root.children(recursive=True)]
-        roles = ((process, self._role(process)) for process in found)
+        roles = ((process, self.role_of(process)) for process in found)
         return [process for process, its in roles if its and role in (None, its)]
 
-    def _role(self, process):
+    def role_of(self, process):
+        """None once it has ended."""
         with suppress(psutil.Error):
             command = process.cmdline()
             if "secateur.worker.trainer" in command:
@@ -163,7 +170,7 @@ class Server(Remote):
         for process in processes:
             with suppress(psutil.Error):
                 process.kill()
-        wait_for(lambda: not any(map(self._role, processes)))
+        wait_for(lambda: not any(map(self.role_of, processes)))
         for root in filter(None, [self.process, *self._workers]):
             root.poll()
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from marshmallow import Schema, ValidationError, fields, validate, validates_schema
 
-from secateur.exports import EXPORT_FORMATS, RULE_FORMATS, SORTS
+from secateur.exports import DIALECTS, EXPORT_FORMATS, IDENTIFIER_CASES, RULE_FORMATS, SORTS
 from secateur.model.options import Flag, TrainingSchema
 from secateur.operations.models import MAX_WAIT_SECONDS
 from secateur.operations.views import DEFAULT_LIMIT
@@ -185,11 +185,9 @@ class RuleOptions(Schema):
     format = _one_of(RULE_FORMATS, "By default `json`.")
     class_ = fields.String(data_key="class", **about("Keep the rules that predict this class."))
     sort = _one_of(SORTS, "The order of the rules.")
-    dialect = fields.String(
-        **about("For `sql`: sqlite, postgres, mysql, duckdb, tsql, bigquery, snowflake or spark.")
-    )
+    dialect = _one_of(DIALECTS, "For `sql`.")
     table = fields.String(**about("For `sql`: the table to read, as `table` or `schema.table`."))
-    identifier_case = fields.String(**about("For `sql`: fits warehouses that fold names."))
+    identifier_case = _one_of(IDENTIFIER_CASES, "For `sql`: fits warehouses that fold names.")
 
 
 class ExportOptions(Schema):

@@ -1,6 +1,7 @@
 """A backup that is complete and checked, or not there at all."""
 
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from secateur.errors import Conflict
@@ -38,8 +39,19 @@ def _open_everything(folder: Path) -> Json:
     with closing(connect(folder / FILE_NAME)) as db:
         dataset_ids, model_ids = datasets.all_ids(db), models.ready_ids(db)
         for model_id in model_ids:
-            document.loads(models.document(db, model_id))
+            with _checking(model_id):
+                document.loads(models.document(db, model_id))
     for dataset_id in dataset_ids:
-        table = Table.open(folder / "datasets" / dataset_id)
-        table.rows(max(table.n_rows - 1, 0), 1)
+        with _checking(dataset_id):
+            table = Table.open(folder / "datasets" / dataset_id)
+            table.rows(max(table.n_rows - 1, 0), 1)
     return {"datasets": len(dataset_ids), "models": len(model_ids)}
+
+
+@contextmanager
+def _checking(name: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        detail = f"{name} cannot be read, so no backup was made. Delete it and try again: {error}"
+        raise Conflict("damaged", detail) from error

@@ -52,9 +52,11 @@ class Metrics:
         self._requests, self._seconds = cache(requests.labels), cache(seconds.labels)
         self._predictions, self._unseen = cache(predictions.labels), cache(unseen.labels)
 
-    def count_request(self, method: str, route: str, status: int, seconds: float) -> None:
-        self._requests(method, route, status).inc()
-        self._seconds(method, route).observe(seconds)
+    def count_requests(self, method: str, route: str, status: int, seconds: list[float]) -> None:
+        self._requests(method, route, status).inc(len(seconds))
+        observe = self._seconds(method, route).observe
+        for duration in seconds:
+            observe(duration)
 
     def count_predictions(
         self, name: str, version: int, n_rows: int, unseen: Mapping[str, int]

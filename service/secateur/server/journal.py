@@ -5,6 +5,7 @@ import logging
 import os
 import select
 import sys
+from collections import defaultdict
 from contextlib import suppress
 from datetime import UTC, datetime
 
@@ -34,10 +35,13 @@ class Journal:
 
     def flush(self) -> None:
         entries, self._entries = self._entries, []
+        alike = defaultdict(list)
         for _, method, _, route, status, seconds in entries:
+            alike[method, route, status].append(seconds)
+        for (method, route, status), durations in alike.items():
             # A caller's own text would make a new series each time.
             known = method if method in _METHODS else "OTHER"
-            self._metrics.count_request(known, route or "other", status, seconds)
+            self._metrics.count_requests(known, route or "other", status, durations)
         if logger.isEnabledFor(logging.INFO):
             with suppress(OSError):  # a full disk or a closed pipe must not stop the answers
                 _write(entries)

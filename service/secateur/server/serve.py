@@ -67,6 +67,8 @@ class Application(BaseApplication):
             self.cfg.set(name, value)
 
     def load(self) -> Any:
+        # Every row of a request is a list or a dict, and 700 of those start a collection.
+        gc.set_threshold(50_000)
         return create_asgi(Service(self._settings))
 
 

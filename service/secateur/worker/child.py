@@ -30,6 +30,7 @@ class Child:
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,  # a Ctrl-C is for the worker to handle
             )
+        self.pid = self._process.pid
         self.is_warm = False
 
     def receive(self) -> tuple[str, Any] | None:
@@ -53,7 +54,7 @@ class Child:
     def memory_bytes(self) -> int:
         """What it holds apart from mapped files, which the system can drop and read again."""
         try:
-            memory = psutil.Process(self._process.pid).memory_info()
+            memory = psutil.Process(self.pid).memory_info()
         except psutil.Error:
             return 0
         return int(memory.rss - getattr(memory, "shared", 0))
