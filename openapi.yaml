@@ -3066,18 +3066,26 @@ components:
           - number
           - 'null'
           description: Rows that land in pure branches.
+        missing_rows:
+          type: number
+        chosen:
+          type: boolean
+          description: Whether the node makes this split.
         branches:
           type: array
+          description: Each one's condition, rows, impurity, and counts or mean.
           items:
             type: object
             additionalProperties: {}
       required:
       - branches
+      - chosen
       - column
       - gain
       - gain_ratio
       - homogeneous_rows
       - impurity_after
+      - missing_rows
       additionalProperties: true
     Candidates:
       type: object
@@ -3087,6 +3095,12 @@ components:
           description: The id of the model that answered.
         version:
           type: integer
+        node:
+          type: integer
+        criterion:
+          type: string
+        rows:
+          type: number
         impurity:
           type: number
         candidates:
@@ -3096,8 +3110,11 @@ components:
             $ref: '#/components/schemas/Candidate'
       required:
       - candidates
+      - criterion
       - impurity
       - model
+      - node
+      - rows
       - version
       additionalProperties: true
     Step:

@@ -4,13 +4,15 @@ The server and the models take a second to import, so only the commands that use
 """
 
 import dataclasses
+import os
 import sqlite3
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
 import click
+from platformdirs import user_cache_path
 
 from secateur import __version__, logs
 from secateur.errors import Problem
@@ -66,6 +68,16 @@ def _settings_of(command: str) -> Callable[[Command], Command]:
     return decorate
 
 
+def _find_room_for_kernels(data_dir: Path) -> None:
+    """Importing a kernel fails without a writable cache, and a service's user may have no home."""
+    usual = user_cache_path("secateur")
+    with suppress(OSError):
+        usual.mkdir(parents=True, exist_ok=True)
+    if "NUMBA_CACHE_DIR" not in os.environ and not os.access(usual, os.W_OK):
+        Store(data_dir).close()  # makes the directory, or refuses it untouched
+        os.environ["NUMBA_CACHE_DIR"] = str(data_dir.absolute() / "run")
+
+
 class _Commands(click.Group):
     def invoke(self, context: click.Context) -> Any:
         try:
@@ -87,6 +99,7 @@ def main() -> None:
 @_settings_of("serve")
 def serve(**options: Any) -> None:
     """Serve the API and the pages, and train."""
+    _find_room_for_kernels(options["data_dir"])
     from secateur.server import serve as server
 
     logs.configure(options["log_level"])
@@ -97,6 +110,7 @@ def serve(**options: Any) -> None:
 @_settings_of("worker")
 def worker(**options: Any) -> None:
     """Train queued models, beside `serve --train-workers 0` on the same host."""
+    _find_room_for_kernels(options["data_dir"])
     logs.configure(options["log_level"])
     work(Settings(**options))
 
@@ -106,9 +120,10 @@ def worker(**options: Any) -> None:
 @_settings_of("backup")
 def backup(directory: Path, data_dir: Path) -> None:
     """Copy a live service's data to DIRECTORY, which can be served as it is."""
-    from secateur.operations.backup import back_up
-
     with closing(Store(data_dir, create=False)) as store:
+        _find_room_for_kernels(data_dir)
+        from secateur.operations.backup import back_up
+
         counts = back_up(store, directory)
     click.echo(
         f"Checked {counts['datasets']} datasets and {counts['models']} models in {directory}"

@@ -217,10 +217,15 @@ class Candidate(Answer):
     gain = number(null=True)
     gain_ratio = number(null=True)
     homogeneous_rows = number("Rows that land in pure branches.", null=True)
-    branches = many(fields.Dict())
+    missing_rows = number()
+    chosen = flag("Whether the node makes this split.")
+    branches = many(fields.Dict(), "Each one's condition, rows, impurity, and counts or mean.")
 
 
 class Candidates(OfModel):
+    node = whole()
+    criterion = text()
+    rows = number()
     impurity = number()
     candidates = many(Candidate, "Best first.")
 
