@@ -52,6 +52,18 @@ def test_malformed_compact_rows_are_refused(names, data):
         READER.compact(names, data)
 
 
+@pytest.mark.parametrize("odd", [True, False, "x", [1], 10**400, float("inf"), None, "2.5", 0])
+def test_one_odd_cell_among_many_numbers_is_seen(odd):
+    reader = RowReader([Column("a", "number"), Column("b", "number")])
+    data = [[0.5, 7]] * 20 + [[odd, 1]]
+    if odd is None or odd == "2.5" or (type(odd) is int and not odd):
+        expected = [[7] * 20 + [1], [0.5] * 20 + [float("nan" if odd is None else odd)]]
+        np.testing.assert_array_equal(reader.compact(["b", "a"], data), expected)
+    else:
+        with pytest.raises(Invalid, match="'b', row 21"):
+            reader.compact(["b", "a"], data)
+
+
 def test_no_rows_and_no_columns_keep_their_shape():
     assert READER.records([]).shape == READER.compact(["age", "plan"], []).shape == (2, 0)
     for n_rows in (1, 3, 20):

@@ -3,9 +3,10 @@
 import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from operator import itemgetter
+from itertools import starmap
+from operator import getitem, itemgetter
+from struct import Struct, pack_into
 from struct import error as PackError
-from struct import pack_into
 from typing import Any
 
 import numpy as np
@@ -94,7 +95,7 @@ class RowReader:
                 f"{_where(index).capitalize()} of `data` is not a list of {len(names)} values, "
                 "one for each name in `columns`.",
             )
-        return self._encode(list(map(_picker(places), data)))
+        return self._encode(data, places)
 
     def _places(self, sent: tuple[str, ...], where: str, may_lack: bool) -> list[int | None]:
         places = self._layouts.get((sent, may_lack))
@@ -106,20 +107,51 @@ class RowReader:
                 self._layouts[sent, may_lack] = places
         return places
 
-    def _encode(self, rows: list[Sequence[Any]]) -> Floats:
-        n_rows = len(rows)
-        if n_rows == 1:
-            return np.array(self._encode_row(rows[0], 0)).reshape(-1, 1)
-        matrix = np.empty((len(self.columns), n_rows))
-        if n_rows <= _FEW_ROWS:
-            for index, row in enumerate(rows):
-                matrix[:, index] = self._encode_row(row, index)
-            return matrix
-        for i, cells in enumerate(zip(*rows, strict=True)):
-            if not self._fill(i, cells, matrix[i]):
-                encode = self.columns[i].encode
-                matrix[i] = [encode(cell, _where(index)) for index, cell in enumerate(cells)]
+    def _encode(self, rows: Sequence[Any], places: Sequence[int | None] | None = None) -> Floats:
+        """`places` say where each column is in a row; without them, the columns are in order."""
+        if len(rows) <= _FEW_ROWS:
+            picked = rows if places is None else list(map(_picker(places), rows))
+            if len(rows) == 1:
+                return np.array(self._encode_row(picked[0], 0)).reshape(-1, 1)
+            values = [self._encode_row(row, index) for index, row in enumerate(picked)]
+            return np.array(values).reshape(len(rows), len(self.columns)).T.copy()
+        places = range(len(self.columns)) if places is None else places
+        matrix = np.empty((len(self.columns), len(rows)))
+        done = self._fill_numbers(rows, places, matrix)
+        for i, place in enumerate(places):
+            if place is None:
+                matrix[i] = math.nan
+            elif i not in done:
+                cells = list(map(itemgetter(place), rows))
+                if not self._fill(i, cells, matrix[i]):
+                    encode = self.columns[i].encode
+                    matrix[i] = [encode(cell, _where(index)) for index, cell in enumerate(cells)]
         return matrix
+
+    def _fill_numbers(
+        self, rows: Sequence[Any], places: Sequence[int | None], matrix: Floats
+    ) -> set[int]:
+        """Encodes all the number columns at once, if they hold only numbers; says which it did."""
+        found = sorted(
+            (place, i) for i, place in enumerate(places) if place is not None and self._is_number[i]
+        )
+        if len(found) < 2:
+            return set()
+        sent, numbers = zip(*found, strict=True)
+        picked = rows if len(sent) == len(rows[0]) else map(itemgetter(*sent), rows)
+        try:
+            packed = b"".join(starmap(Struct(f"{len(sent)}d").pack, picked))
+        except (OverflowError, PackError):
+            return set()
+        matrix[numbers, :] = values = np.frombuffer(packed).reshape(len(rows), -1).T.copy()
+        if not np.isfinite(values).all():
+            return set()
+        # Packing takes true and false for 1 and 0, so the cells with those values are checked.
+        in_column, in_row = np.divmod(np.flatnonzero((values == 0) | (values == 1)), len(rows))
+        suspects = map(
+            getitem, map(rows.__getitem__, in_row.tolist()), np.take(sent, in_column).tolist()
+        )
+        return set() if bool in set(map(type, suspects)) else set(numbers)
 
     def _encode_row(self, row: Sequence[Any], index: int) -> list[float]:
         values = []
@@ -135,7 +167,7 @@ class RowReader:
                 values.append(column.encode(cell, _where(index)))
         return values
 
-    def _fill(self, i: int, cells: tuple[Any, ...], out: Floats) -> bool:
+    def _fill(self, i: int, cells: list[Any], out: Floats) -> bool:
         """Encodes a column of ordinary cells at once; False if they need a closer look."""
         with suppress(Invalid, OverflowError, PackError):
             if not self._is_number[i]:
