@@ -21,7 +21,7 @@ import pandas as pd
 import psycopg
 import pytest
 
-from secateur.exports import Origin, render_export, render_rules
+from secateur.exports import EXPORT_FORMATS, Origin, render_export, render_rules
 from secateur.model.attributes import label_key
 from secateur.model.predict import Predictor
 
@@ -82,8 +82,14 @@ def disagreements(predictions, answers, tolerance=0.0):
 
 
 def body(model, format, **options):
-    render = render_export if format in ("secateur", "pmml", "onnx", "joblib") else render_rules
+    render = render_export if format in EXPORT_FORMATS else render_rules
     return render(model, ORIGIN, format, **options).body
+
+
+def fetch(client, model, format, **query):
+    """The reply of the route that serves a format."""
+    route = "export" if format in EXPORT_FORMATS else "rules"
+    return client.get(f"/v1/models/{model['id']}/{route}", format=format, **query)
 
 
 def load_module(source):

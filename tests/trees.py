@@ -109,7 +109,7 @@ def build(columns, classes, specs, costs=None, held_out=False, target="outcome")
         target=Column(target, "category", classes) if named else Column(target, "number"),
         classes=classes,
         inputs=tuple(columns),
-        params={"algorithm": "auto"},
+        params={"algorithm": "auto", "costs": None},
         validation={"method": "none"},
         weight=None,
         costs=costs,

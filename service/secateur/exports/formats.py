@@ -1,4 +1,4 @@
-"""Every format of `/rules` and `/export`, and the way back in."""
+"""Every format of `/rules` and `/export`."""
 
 from collections.abc import Callable
 from dataclasses import asdict
@@ -75,11 +75,6 @@ def render_rules(
 def render_export(model: Model, origin: Origin, format: str = "secateur") -> Rendered:
     """The model in one of `EXPORT_FORMATS`. Raises Invalid for what the format cannot hold."""
     return _render(EXPORT_FORMATS, format, model, origin, {})
-
-
-def read_export(data: bytes) -> Model:
-    """The model in a `secateur` export from anywhere, checked in full."""
-    return document.loads(data)
 
 
 def _render(

@@ -12,6 +12,7 @@ from secateur.engine.tree import (
     BLEND,
     COLUMN,
     HOUR,
+    MEAN,
     OTHERWISE,
     PAIR,
     RATIO,
@@ -27,9 +28,9 @@ from secateur.engine.tree import (
 from secateur.errors import Invalid
 from secateur.model.attributes import label_key
 from secateur.model.model import Model
+from secateur.tables.dates import FIRST, LAST
 
-_FIRST_SECOND, _LAST_SECOND = -62_135_596_800, 253_402_300_799  # of the years 1 to 9999
-_MOST_ROWS = 1e150  # so that products of counts stay finite
+_LARGEST = 1e80  # of counts and targets, so that their products and squares stay finite
 _ROUNDING = 1e-6
 
 
@@ -60,6 +61,8 @@ def check_model(model: Model) -> None:
 def _check_columns(model: Model) -> None:
     names = {column.name for column in model.inputs}
     require(len(names) == len(model.inputs), "inputs", "repeats a name")
+    require(all(c.type != "text" for c in model.inputs), "inputs", "must not have the type text")
+    require(len(model.classes) != 1, "classes", "must be none, or at least 2")
     kinds = set(map(type, model.classes))
     require(kinds <= {str, bool} or kinds <= {int, float}, "classes", "must be text or numbers")
     keys = set(map(label_key, model.classes))
@@ -70,7 +73,7 @@ def _check_columns(model: Model) -> None:
 def _check_answers(model: Model) -> None:
     tree = model.grown
     rows = tree.nodes["rows"]
-    require((rows >= 0) & (rows < _MOST_ROWS), "nodes.rows", "is out of range")
+    require((rows >= 0) & (rows < _LARGEST), "nodes.rows", "is out of range")
     _check_stats(model, tree.stats, "nodes.stats")
     _check_value(model, tree.value, "nodes.value")
     if tree.held_out is not None:
@@ -88,12 +91,15 @@ def _check_answers(model: Model) -> None:
 
 def _check_stats(model: Model, stats: Floats, where: str) -> None:
     weights = stats if model.classes else stats[:, WEIGHT]
-    require((weights >= 0) & (weights < _MOST_ROWS), where, "holds a count that is out of range")
+    require((weights >= 0) & (weights < _LARGEST), where, "holds a count that is out of range")
     if not model.classes:
         require(stats[:, [VARIANCE, ABSOLUTE_ERROR]] >= 0, where, "holds a negative spread")
+        sizes = np.abs(stats[:, MEAN]) + np.sqrt(stats[:, VARIANCE]) + stats[:, ABSOLUTE_ERROR]
+        require(sizes < _LARGEST, where, "holds a number that is out of range")
 
 
 def _check_value(model: Model, value: Floats, where: str) -> None:
+    require(np.abs(value) < _LARGEST, where, "is out of range")
     if model.classes:
         within = (value >= 0) & (value <= 1 + _ROUNDING)
         require(within, where, "must hold probabilities")
@@ -108,13 +114,14 @@ def _check_splits(model: Model) -> None:
     for field in ("column", "second"):
         within = (splits[field] >= 0) & (splits[field] < len(model.inputs))
         require(within, f"splits.{field}", "is not the index of an input")
+    require(np.abs(splits["gain"]) < _LARGEST**3, "splits.gain", "is out of range")
     require((a == b) | (op == SUM) | (op == RATIO) | (op == PAIR), "splits.second", "is not needed")
 
     types = np.array([column.type for column in model.inputs], dtype=str)
     needed = np.select(
         [op == COLUMN, op == PAIR, op >= YEAR], [types[a], "category", "date"], "number"
     )
-    suits = (types[a] == needed) & (types[b] == needed) & (needed != "text")
+    suits = (types[a] == needed) & (types[b] == needed)
     require(suits, "splits.op", "does not suit the type of its column")
     categorical = needed == "category"
     require(splits["categorical"] == categorical, "splits.categorical", "does not suit its column")
@@ -136,7 +143,7 @@ def _check_keys(tree: Tree, splits: Records, n_codes: Floats, on_date: Any) -> N
     keys, owner = tree.keys, np.repeat(np.arange(len(splits)), splits["n_keys"])
     require((keys[1:] > keys[:-1]) | (owner[1:] != owner[:-1]), "splits.keys", "must ascend")
     dates = keys[on_date[owner]]
-    require((dates >= _FIRST_SECOND) & (dates <= _LAST_SECOND), "splits.keys", "is not a date")
+    require((dates >= FIRST) & (dates <= LAST), "splits.keys", "is not a date")
     is_code = splits["categorical"][owner] == 1
     codes, branches, owner = keys[is_code], tree.branches[is_code], owner[is_code]
     known = (codes == np.floor(codes)) & (codes >= 0) & (codes < n_codes[owner])
@@ -146,14 +153,15 @@ def _check_keys(tree: Tree, splits: Records, n_codes: Floats, on_date: Any) -> N
 
 
 def _check_sequence(model: Model) -> None:
-    tree, n_steps = model.grown, len(model.steps)
+    tree, collapse, n_steps = model.grown, model.collapse, len(model.steps)
     require(0 <= model.chosen < n_steps, "chosen", "is not the index of a step")
-    require(model.collapse >= 0, "nodes.collapse", "must not be negative")
-    require(model.collapse[tree.is_leaf] == 0, "nodes.collapse", "of a leaf must be 0")
-    require(model.collapse[0] < n_steps, "nodes.collapse", "of the root must be a step")
+    require((collapse >= 0) & (collapse < n_steps), "nodes.collapse", "is not the index of a step")
+    require(collapse[tree.is_leaf] == 0, "nodes.collapse", "of a leaf must be 0")
+    gone = np.append(n_steps, collapse[tree.parent[1:]])  # the step that takes a node away
+    require(collapse <= gone, "nodes.collapse", "of a node must not exceed its parent's")
+    changes = np.bincount(collapse, minlength=n_steps + 1) - np.bincount(gone)
     leaves = np.array([step["leaves"] for step in model.steps])
-    falling = leaves[0] <= tree.n_leaves and leaves[-1] == 1 and (np.diff(leaves) <= 0).all()
-    require(falling, "steps.leaves", "must fall from the tree's size to 1")
-    require(leaves[model.chosen] == model.tree.n_leaves, "steps.leaves", "is not the tree's size")
+    require(leaves == changes.cumsum()[:-1], "steps.leaves", "does not match the tree")
     if (evidence := model.evidence) is not None:
-        require((evidence.first >= 0) & (evidence.last >= 0), "evidence", "names a negative step")
+        for steps in (evidence.first, evidence.last):
+            require((steps >= 0) & (steps <= n_steps), "evidence", "names an unknown step")
