@@ -61,6 +61,9 @@ class Settings:
     dask_min_rows: int = _option(
         1_000_000, "serve worker", "Smaller tables train here, not on Dask.", least=0
     )
+    dask_wait_seconds: float = _option(
+        60, "serve worker", "How long a job waits for the scheduler or for workers.", least=0.1
+    )
 
     log_level: str = _option(
         "info",
