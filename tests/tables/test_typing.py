@@ -147,6 +147,12 @@ def test_a_date_order_that_does_not_fit_is_refused(refuse):
     assert refuse(column_of(["31/01/2024", "30/01/2024"]), date_order="mdy").code == "not_a_date"
 
 
+@pytest.mark.parametrize("kind", ["category", "text"])
+def test_a_no_break_space_is_a_space(read, kind):
+    column = read(column_of(["by\u00a0mail", "by mail"]), types={"x": kind}).column(0)
+    assert (column.categories, column.encode("by\u00a0mail")) == (("by mail",), 0)
+
+
 def test_spellings_are_merged_under_the_commonest(read):
     table = read(column_of(["Köln", " köln ", "Ko\u0308ln", "KÖLN", "Köln", "y", "Y", "Y"]))
     assert cells(table) == ["Köln"] * 5 + ["Y"] * 3

@@ -47,7 +47,7 @@ def as_text(name: str, vocabulary: Vocabulary) -> Typed:
     stripped = vocabulary.words.str.strip_prefix(LITERAL).str.strip_chars(SPACES)
     keys = stripped
     if (stripped.str.len_bytes() > stripped.str.len_chars()).any():
-        keys = stripped.str.normalize("NFC")
+        keys = stripped.str.replace_all("\u00a0", " ", literal=True).str.normalize("NFC")
     order = keys.arg_sort()
     ordered = keys.gather(order)
     is_new = (ordered != ordered.shift(1, fill_value="")).to_numpy()

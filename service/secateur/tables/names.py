@@ -9,11 +9,12 @@ MAX_NAME_CHARACTERS = 1000
 
 
 def tidy(text: str) -> str:
-    return unicodedata.normalize("NFC", text.strip())
+    """Without the differences that cannot be seen: outer spaces, no-break spaces, composition."""
+    return unicodedata.normalize("NFC", text.strip().replace("\u00a0", " "))
 
 
 def fold(text: str) -> str:
-    return unicodedata.normalize("NFC", text.strip().casefold())
+    return tidy(text.casefold())
 
 
 def quoted(value: object) -> str:

@@ -146,7 +146,7 @@ class _Evidence:
         if self.values or self.old_words or not self._below:
             return False
         if set(filled) <= {"-"}:  # "no unit" above the numbers, and nothing above the words
-            return 1 < len(filled) < len(self.cells)
+            return len(filled) < len(self.cells)
         units = sum(bool(_UNIT.fullmatch(cell)) for cell in filled)
         return bool(self.labels) and units * 2 > len(filled)
 
