@@ -55,6 +55,7 @@ def test_the_table_is_found_among_its_clutter(read, text):
         ("id,n\n\nA,5+\n\nB,1\n\nC,2\n", ["id", "n"], 3),
         ("name\nAnn Lee\nBo Li\n", ["name"], 2),
         ("a,b\na,a\nb,a\na,c\n", ["a", "b"], 3),
+        ('a,b,c,d\n1,2,3,"Dear Ann,\nred, green, blue"\n', ["a", "b", "c", "d"], 1),
         ("x,y\n1,x\n2,y\n", ["x", "y"], 2),
         (",x\n0,1.5\n1,2.5\n", ["column_1", "x"], 2),
         ("#,x\n1,1.5\n2,2.5\n", ["#", "x"], 2),
@@ -144,7 +145,14 @@ def test_a_faulty_file_is_refused_by_its_line(refuse, text, code, words):
 
 
 def test_quoted_cells_keep_their_content(read, small_blocks):
-    written = ['a,"b"\nc', "back\\slash", "tab\there", "cr\r\nlf", '15" laptop'] * 40
+    written = [
+        'a,"b"\nc',
+        "back\\slash",
+        "tab\there",
+        "cr\r\nlf",
+        "a, b\nc, d\ne, f\ng",
+        '15" laptop',
+    ] * 40
     lines = ['"{}",{}\n'.format(text.replace('"', '""'), i) for i, text in enumerate(written)]
     assert cells(read("x,n\n" + "".join(lines))) == written
 

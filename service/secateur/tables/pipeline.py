@@ -1,7 +1,7 @@
-"""Works on each block in the background while the next one is being read."""
+"""Spreads the reading of a table over threads, with only a few blocks in memory at a time."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -12,6 +12,7 @@ from secateur.tables.column import Locate
 from secateur.tables.options import Limits
 from secateur.tables.readers.sheet import Block, Sheet
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _MAX_THREADS = 4
@@ -59,6 +60,18 @@ def map_columns(work: Callable[[int], Result], places: Sequence[int], n_rows: in
         return list(map(work, places))
     with _pool() as pool:
         return list(pool.map(work, places))
+
+
+def map_ahead(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """`map`, with the next result being worked out on a thread as well."""
+    with ThreadPoolExecutor(2, thread_name_prefix="table") as pool:
+        pending: deque[Future[Result]] = deque()
+        for item in items:
+            pending.append(pool.submit(work, item))
+            if len(pending) > 1:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
 
 
 def locator(sheet: Sheet, block: Block) -> Locate:

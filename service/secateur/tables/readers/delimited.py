@@ -1,43 +1,46 @@
 """CSV and its kin.
 
-Polars reads a block only once it is known to be regular: every quote where the standard puts it,
-and every row of the same length. Any other block goes to the `csv` module, which is slower but
-copes with inch marks and blank lines, and knows at which line it fails.
+Regular stretches are left to Polars. Any other goes to the `csv` module, which is slower but copes
+with inch marks and blank lines, and knows at which line it fails.
 """
 
 import csv
-import math
-import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
-from typing import Any
+from typing import NamedTuple
 
-import clevercsv
 import numpy as np
 import polars as pl
 
-from secateur.engine.tree import Ints
 from secateur.errors import Invalid
-from secateur.tables.cells import Mask, is_missing
 from secateur.tables.clutter import is_remark
 from secateur.tables.names import quoted
-from secateur.tables.numerals import read_number
 from secateur.tables.options import ReadOptions
-from secateur.tables.readers.header import HEAD_ROWS, Row, empty_file, find_layout
+from secateur.tables.pipeline import map_ahead
+from secateur.tables.readers.header import HEAD_ROWS, Row, find_layout
+from secateur.tables.readers.regular import RegularReader, has_shape_of_rows
+from secateur.tables.readers.separator import find_separator, opening
 from secateur.tables.readers.sheet import Block, Sheet, Wanted, rows_per_block
 from secateur.tables.readers.text import STRIPPED, Lines, Text, count, count_lone_returns
 
 BLOCK_BYTES = 2**23
+_BLOCK_CELLS = 2**20
 _BYTES_PER_COLUMN = 2**12  # a wide table needs larger blocks, to have enough rows in each
 _ENDING_BYTES = 2**15  # a block of their own, since all their columns are read
 _HEAD_BYTES = 2**21
-_SNIFFED_CHARACTERS = 2**13
-_SEPARATORS = ",;\t|"
-_SEPARATOR_LINE = re.compile(r'"?sep=([^\w"\r\n])"?[,;\t]*\s*', re.IGNORECASE)
-_QUOTED = re.compile(rb'"[^"]*"')
 
 csv.field_size_limit(2**24)  # cells have their own limit; this one ends an unclosed quote
+
+
+class _Stretch(NamedTuple):
+    offset: int
+    line: int
+    n_lines: int
+    data: bytes
+
+    @property
+    def end(self) -> int:
+        return self.offset + len(self.data)
 
 
 class DelimitedSheet(Sheet):
@@ -47,9 +50,8 @@ class DelimitedSheet(Sheet):
     def __init__(self, text: Text, options: ReadOptions) -> None:
         super().__init__()
         self._text = text
-        offset, line, declared = _opening(text)
-        self.separator = options.separator or declared or _sniff(text.lines(offset, line))
-        self._mark = f"\\x{ord(self.separator):02x}"  # the separator in a regular expression
+        offset, line, declared = opening(text)
+        self.separator = options.separator or declared or find_separator(text.lines(offset, line))
         rows, starts = self._head(text.lines(offset, line))
         text.limits.check_shape(0, max((len(row.cells) for row in rows), default=0))
         layout = find_layout(rows, options, self.unit)
@@ -110,165 +112,70 @@ class DelimitedSheet(Sheet):
                 ) from None
 
     def blocks(self, wanted: Wanted) -> Iterator[Block]:
-        types = dict(wanted)
+        regular = RegularReader(self.separator, self._width, len(self.header), wanted)
+
+        def places(stretch: _Stretch) -> list[int]:
+            is_ending = self._text.size - stretch.end < _ENDING_BYTES // 2
+            return list(range(len(self.header)) if is_ending else wanted)
+
+        def read(stretch: _Stretch) -> tuple[_Stretch, Block | None]:
+            is_for_csv = (
+                self.separator == " "
+                or (self._text.has_lone_returns and count_lone_returns(stretch.data))
+                or stretch.data[-64:].rstrip().endswith(b"```")
+            )
+            lines = stretch.data, stretch.line, stretch.n_lines
+            return stretch, None if is_for_csv else regular.read(*lines, places(stretch))
+
         offset, line = self._start
         while offset < self._text.size:
-            data = self._next_lines(offset)
-            if self._text.size - offset - len(data) < _ENDING_BYTES // 2:
-                types = dict.fromkeys(range(len(self.header)), pl.String) | types
-            regular = self._read_regular(data, line, types)
-            if regular is None:
-                lines = self._text.lines(offset, line)
-                yield from self._read_irregular(lines, offset + len(data), types)
-                offset, line = lines.offset, lines.number
-            else:
-                yield regular[0]
-                offset, line = offset + len(data), line + regular[1]
+            is_large = self._text.size - offset > BLOCK_BYTES // 4
+            for stretch, block in (map_ahead if is_large else map)(
+                read, self._stretches(offset, line)
+            ):
+                if (stretch.offset, stretch.line) != (offset, line):
+                    break  # the `csv` module found that the last stretch ended inside a cell
+                if block is None:
+                    lines = self._text.lines(offset, line)
+                    yield from self._read_irregular(lines, stretch.end, places(stretch))
+                    offset, line = lines.offset, lines.number
+                else:
+                    yield block
+                    offset, line = stretch.end, line + stretch.n_lines
 
-    def _next_lines(self, offset: int) -> bytes:
-        """About a block of whole lines that, if their quotes are regular, end outside one."""
-        size = max(BLOCK_BYTES, min(self._width * _BYTES_PER_COLUMN, 8 * BLOCK_BYTES))
-        left = self._text.size - offset
-        data = self._text.read(offset, min(size, left - _ENDING_BYTES * (left > 8 * _ENDING_BYTES)))
-        if b'"' in data and count(data, b'"') % 2:
-            more = self._text.read(offset + len(data), size // 64)
-            n_bytes, is_open = 0, True
-            for part in more.splitlines(keepends=True):
-                n_bytes += len(part)
-                is_open ^= part.count(b'"') % 2 == 1
-                if not is_open:
-                    return data + more[:n_bytes]
-        return data
-
-    def _read_regular(
-        self, data: bytes, line: int, types: dict[int, type[pl.DataType]]
-    ) -> tuple[Block, int] | None:
-        """A block and its count of lines, or None. Columns that fail become String in `types`."""
-        n_lines = count(data, b"\n") + (not data.endswith(b"\n"))
-        if self.separator == " " or self._width < 2:
-            return None
-        if self._text.has_lone_returns and count_lone_returns(data):
-            return None
-        n_blank = 0
-        if data.endswith((b"\n\n", b"\n\r\n")) or not data.endswith(b"\n"):
-            data = data.rstrip(b"\r\n") + b"\n"
-            n_blank = n_lines - count(data, b"\n")
-        has_quotes = b'"' in data
-        try:
-            if has_quotes and not _contains(data, self._regular_quotes()):
-                return None
-            columns = self._parse(data, types)
-        except pl.exceptions.PolarsError:
-            return None
-        last = columns[self._width - 1]
-        if not self._has_full_rows(data, last):
-            return None
-        places: Ints = np.arange(line, line + len(last))
-        if len(last) != n_lines - n_blank:
-            places = self._places_of_multiline_rows(data, line)
-        absent = pl.Series(dtype=pl.String).clear(len(last))
-        beyond = range(len(self.header), self._width)
-        if any(columns[i].null_count() < len(last) for i in beyond):
-            return None
-        return Block({i: columns.get(i, absent) for i in types}, places), n_lines
-
-    def _regular_quotes(self) -> str:
-        mark = self._mark
-        return rf'\A(?:(?:"(?:[^"]|"")*"|[^"{mark}\n]*)(?:{mark}|\r?\n))*\z'
-
-    def _parse(self, data: bytes, types: dict[int, type[pl.DataType]]) -> dict[int, pl.Series]:
-        unnamed = range(min(len(self.header), self._width - 1), self._width)
-        asked = dict.fromkeys(unnamed, pl.String) | {i: types[i] for i in types if i < self._width}
-        if pl.Int64 in asked.values() and self._may_have_padded_number(data):
-            asked = {i: pl.String if kind is pl.Int64 else kind for i, kind in asked.items()}
-        try:
-            return self._read_csv(data, asked)
-        except pl.exceptions.ComputeError:
-            columns = self._read_csv(data, dict.fromkeys(asked, pl.String))
-        for i, kind in asked.items():
-            if columns[i].cast(kind, strict=False).null_count() > columns[i].null_count():
-                types[i] = pl.String
-        return columns
-
-    def _may_have_padded_number(self, data: bytes) -> bool:
-        """A cell such as 01067 would lose its zero in a column that is read as whole numbers."""
-        codes = np.frombuffer(data, np.uint8)
-
-        def is_edge(code: Any) -> Any:  # line ends, spaces and quotes are all at or below `"`
-            return (code <= ord('"')) | (code == ord(self.separator))
-
-        for start in range(0, len(codes), 2**19):
-            part = codes[start : start + 2**19 + 2]
-            is_digit = part[2:] - ord("0") < 10
-            if (is_edge(part[:-2]) & (part[1:-1] == ord("0")) & is_digit).any():
-                break
-        else:
-            return data[:1] == b"0" and data[1:2].isdigit()
-        mark = self._mark  # dates and times also pass that quick test
-        return _contains(data, rf'(?:^|[\n{mark}])["\t ]*0[0-9]+["\t\r ]*[\n{mark}]')
-
-    def _read_csv(self, data: bytes, types: Wanted) -> dict[int, pl.Series]:
-        places = sorted(types)
-        is_like_zlib = data.startswith(b"x")  # Polars would try to decompress `x^2,...`
-        frame = pl.read_csv(
-            b"\n" + data if is_like_zlib else data,
-            has_header=False,
-            skip_lines=int(is_like_zlib),
-            separator=self.separator,
-            schema={str(i): types.get(i, pl.String) for i in range(self._width)},
-            columns=places if len(places) < self._width else None,
-            raise_if_empty=False,
-        )
-        return dict(zip(places, frame.get_columns(), strict=True))
-
-    def _has_full_rows(self, data: bytes, last: pl.Series) -> bool:
-        """Polars pads a short row, and overlooks a long one when it reads only some columns."""
-        mark = self.separator.encode()
-        if not last.null_count() and count(data, mark) == len(last) * (self._width - 1):
-            return True
-        outline = self._outline(data)
-        if b'"' in outline:
-            codes = np.frombuffer(outline, np.uint8)
-            outline = codes[_is_outside_quotes(codes) & (codes != ord('"'))].tobytes()
-        return outline == (mark * (self._width - 1) + b"\n") * len(last)
-
-    def _outline(self, data: bytes) -> bytes:
-        """The separators, quotes and line ends alone."""
-        others = bytes(set(range(256)) - set(b'"\n' + self.separator.encode()))
-        starts = range(0, len(data), 2**18)  # in steps, between which other threads can run
-        return b"".join(data[i : i + 2**18].translate(None, others) for i in starts)
-
-    def _places_of_multiline_rows(self, data: bytes, line: int) -> Ints:
-        outline = self._outline(data)
-        for cell in _QUOTED.finditer(outline.replace(b'""', b"")):
-            if self._swallows_rows(cell[0].decode()):
-                raise self._swallowed(line + cell.string.count(b"\n", 0, cell.start()))
-        codes = np.frombuffer(outline, np.uint8)
-        ends = np.flatnonzero(_is_outside_quotes(codes)[codes == ord("\n")])
-        return line + np.concatenate([[0], ends[:-1] + 1])
+    def _stretches(self, offset: int, line: int) -> Iterator[_Stretch]:
+        """Whole lines, about a block at a time; if their quotes are regular, whole rows."""
+        n_cells = max(sum(map(len, self.sample)), 1)
+        bytes_per_cell = 1 + sum(len("".join(cells)) for cells in self.sample) / n_cells
+        usual = min(BLOCK_BYTES, int(bytes_per_cell * _BLOCK_CELLS))
+        size = max(usual, min(self._width * _BYTES_PER_COLUMN, 8 * BLOCK_BYTES))
+        while left := self._text.size - offset:
+            before_ending = left - _ENDING_BYTES if left > 8 * _ENDING_BYTES else left
+            data = self._text.read(offset, min(size, before_ending))
+            if b'"' in data and count(data, b'"') % 2:
+                data += _to_closing_quote(self._text.read(offset + len(data), size // 64))
+            n_lines = count(data, b"\n") + (not data.endswith(b"\n"))
+            yield _Stretch(offset, line, n_lines, data)
+            offset, line = offset + len(data), line + n_lines
 
     def _swallows_rows(self, cell: str) -> bool:
-        """Two stray quotes in one column make a valid cell of all the rows between them."""
-        n_rows = cell.count("\n")
-        enough = n_rows * (self._width - 1) >= 3
-        return enough and cell.count(self.separator) == n_rows * (self._width - 1)
+        # Prose can have that shape by chance, but has spaces after its commas.
+        is_prose = f"{self.separator} " in cell
+        return has_shape_of_rows(cell, self.separator, self._width) and not is_prose
 
-    def _swallowed(self, line: int) -> Invalid:
-        return Invalid(
-            "unclosed_quote",
-            f"Line {line} opens a quote that runs over whole rows before another closes it. "
-            'Remove it, or write a quote that is a value as """".',
-            line=line,
-        )
-
-    def _read_irregular(self, lines: Lines, end: int, wanted: Wanted) -> Iterator[Block]:
+    def _read_irregular(self, lines: Lines, end: int, wanted: list[int]) -> Iterator[Block]:
         """Reads on to the first end of a row at or after the offset `end`."""
         n_names = len(self.header)
         rows: list[list[str]] = []
         places = []
         for line, cells in self._rows(lines):
             if lines.number > line + 1 and any(map(self._swallows_rows, cells)):
-                raise self._swallowed(line)
+                raise Invalid(
+                    "unclosed_quote",
+                    f"Line {line} opens a quote that runs over whole rows before another closes "
+                    'it. Remove it, or write a quote that is a value as """".',
+                    line=line,
+                )
             is_blank_line = len(cells) < 2 and n_names > 1 and not "".join(cells).strip()
             if not is_blank_line and (len(cells) != 1 or cells[0].strip() != "```"):
                 fits = len(cells) == n_names == self._width
@@ -327,55 +234,18 @@ class DelimitedSheet(Sheet):
         )
 
 
-def _block(rows: list[list[str]], places: list[int], wanted: Wanted) -> Block:
+def _block(rows: list[list[str]], places: list[int], wanted: list[int]) -> Block:
     columns = list(zip(*rows, strict=True))
     cells = {i: pl.Series([cell or None for cell in columns[i]], dtype=pl.String) for i in wanted}
     return Block(cells, np.array(places))
 
 
-def _is_outside_quotes(codes: Ints) -> Mask:
-    return ~np.logical_xor.accumulate(codes == ord('"'))
-
-
-def _contains(data: bytes, pattern: str) -> bool:
-    """A search by Polars' regular expressions, which are fast and let other threads run."""
-    return bool(pl.Series([data]).cast(pl.String).str.contains(pattern)[0])
-
-
-def _opening(text: Text) -> tuple[int, int, str | None]:
-    """The offset and line after a code fence or Excel's `sep=` line, and the latter's sign."""
-    lines = text.lines(text.start, 1)
-    first = next(iter(lines), None)
-    if first is None:
-        raise empty_file()
-    declared = _SEPARATOR_LINE.fullmatch(first)
-    if declared and declared[1].isascii():
-        return lines.offset, lines.number, declared[1]
-    return (lines.offset, lines.number, None) if first[:3] == "```" else (text.start, 1, None)
-
-
-def _sniff(lines: Lines) -> str:
-    head = [line for line in islice(lines, 60) if line.strip()]
-    head = [line for line in head if not line.startswith("#")] or head
-    is_number = [not math.isnan(read_number(line, ",")) or is_missing(line) for line in head]
-    has_one_name = head[1:] and not any(mark in head[0] for mark in _SEPARATORS)
-    if has_one_name and all(is_number[1:]) and "," in "".join(head):
-        return ";"  # a single column, whose commas are decimal marks
-    sample = "".join(head)[:_SNIFFED_CHARACTERS].replace("\0", "")  # CleverCSV refuses a NUL
-    present = [mark for mark in _SEPARATORS if mark in sample]
-    # A separator is in most lines, be they ever so long; a sign inside some values need not be.
-    common = [mark for mark in present if sum(mark in line for line in head) * 2 > len(head)]
-    if len(common) > 1:
-        dialect = clevercsv.Sniffer().sniff(sample, delimiters="".join(common))
-        if dialect is not None and dialect.delimiter:
-            return str(dialect.delimiter)
-    if common:
-        return common[0]
-    words = [line.split() for line in head]
-    is_aligned = len({len(row) for row in words}) == 1 and len(words) > 1 and len(words[0]) > 1
-    is_numeric = re.compile(r"[-+]?[0-9.]+").fullmatch
-    if not present and is_aligned and sum(map(bool, map(is_numeric, words[-1]))) >= 2:
-        return " "
-    return (
-        max(present, key=sample.count) if present and any(m in head[-1] for m in present) else ","
-    )
+def _to_closing_quote(data: bytes) -> bytes:
+    """The lines up to the first that ends outside a quote that was open before; or none."""
+    n_bytes, is_open = 0, True
+    for line in data.splitlines(keepends=True):
+        n_bytes += len(line)
+        is_open ^= line.count(b'"') % 2 == 1
+        if not is_open:
+            return data[:n_bytes]
+    return b""
