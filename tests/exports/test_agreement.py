@@ -89,11 +89,18 @@ def test_long_lists_of_categories(run, engine, n_categories):
 
 @pytest.mark.parametrize("engine", ENGINES)
 def test_every_spelling_that_training_saw(run, engine):
-    shown = ("Izmir", "İzmir", "Straße", "école", "οδός")
+    shown = ("Izmir", "İzmir", "Straße", "école", "οδός", "St\xa0Ives")
     seen = ((2, "STRASSE"), (3, "E\u0301COLE"), (4, "ΟΔΌΣ"))
     town = Column("town", "category", shown, variants=seen)
-    model = stump(town, split(0, [1, 2, 3, 4], branches=[1] * 4))
-    known = [*shown[1:], *(text for _, text in seen), "\xa0École\t", "İZMIR", "\u2003strasse"]
+    model = stump(town, split(0, range(1, 6), branches=[1] * 5))
+    known = [
+        *shown[1:],
+        *(text for _, text in seen),
+        "\xa0École\t",
+        "İZMIR",
+        "\u2003strasse",
+        "st ives",
+    ]
     rows = [{"town": text} for text in [*known, "IZMIR", "ecole"]]
     assert agree(run, engine, model, rows) == ["yes"] * len(known) + ["no", "no"]
 

@@ -12,12 +12,13 @@ import numpy as np
 import onnx
 import pandas as pd
 import polars as pl
+import pypmml
 import pytest
 
 from secateur.engine.tree import BLEND
 from secateur.errors import Invalid
 from secateur.tables.column import Column
-from tests.runners import body, load_module, predict
+from tests.runners import body, load_module, needs, predict
 from tests.trees import build, probe_rows, random_model, split
 
 
@@ -117,6 +118,15 @@ def test_onnx_names_the_extra_that_it_needs(monkeypatch):
     monkeypatch.setitem(sys.modules, "onnx", None)
     with pytest.raises(Invalid, match=r"secateur\[onnx\]"):
         body(random_model(0), "onnx")
+
+
+def test_pmml_knows_codes_that_pandas_has_made_floats():
+    needs("java")
+    node = split(0, [0, 1], branches=[1, 1], missing=1)
+    model = stump(Column("x", "category", ("01067", "2", "5+")), node)
+    reader = pypmml.Model.fromString(body(model, "pmml").decode())
+    answers = reader.predict(pd.DataFrame({"x": [1067, 2, None, 3]}))
+    assert answers["prediction"].tolist() == ["yes", "yes", "yes", "no"]
 
 
 def test_pmml_refuses_text_that_xml_cannot_hold():

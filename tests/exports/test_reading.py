@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from secateur.engine.tree import OTHERWISE, RATIO
+from secateur.engine.tree import BLEND, OTHERWISE, RATIO
 from secateur.errors import Invalid
 from secateur.exports import EXPORT_FORMATS, RULE_FORMATS, Origin, json_rules, render_rules
 from secateur.tables.column import Column
@@ -45,7 +45,7 @@ def listed(model, **options):
     return json.loads(body(model, "json", **options))["rules"]
 
 
-def tested(condition, row, columns):
+def value_of(condition, row, columns):
     """The value that a JSON condition is about, by the meaning that the docs give it."""
     built = condition.get("constructed", {"op": "column", "columns": [condition["column"]]})
     cells = []
@@ -67,7 +67,6 @@ def tested(condition, row, columns):
     return moment.isoweekday() if built["op"] == "weekday" else getattr(moment, built["op"])
 
 
-tested.__test__ = False
 TESTS = {
     "<=": lambda x, value: x <= value,
     ">": lambda x, value: x > value,
@@ -82,7 +81,7 @@ TESTS = {
 def share(rule, row, columns):
     passed = 1
     for condition in rule["conditions"]:
-        x = tested(condition, row, columns)
+        x = value_of(condition, row, columns)
         if x is None:
             passed *= condition.get("missing_share", condition["missing"])
         else:
@@ -124,6 +123,17 @@ def test_text_merges_conditions_and_says_where_missing_goes():
     assert "Rule 1 (otherwise)" in text
     assert "  and  plan = team (or unseen)\n" in text
     assert "held out" not in body(loans(held_out=False), "text").decode()
+
+
+def test_text_says_how_missing_values_are_shared():
+    x = [Column("x", "number")]
+    every = build(x, ("no", "yes"), [split(0, [5], missing=BLEND), [6, 4], [0, 8]])
+    assert b"goes down every branch" in body(every, "text")
+    assert b"if   x <= 5\n" in body(every, "text")
+    some = build(
+        x, ("no", "yes"), [split(0, [5], missing=BLEND), [6, 4], split(0, [7]), [0, 4], [1, 3]]
+    )
+    assert b"if   5 < x <= 7 (or 44.4% of missing)\n" in body(some, "text")
 
 
 def test_class_keeps_one_classes_rules_and_sort_orders_them():

@@ -14,6 +14,7 @@ from secateur.model.conditions import Branch
 from secateur.model.rules import RuleList
 from secateur.tables import cells
 from secateur.tables.column import Column
+from secateur.tables.names import tidy
 from secateur.tables.numerals import read_number
 
 # What is trimmed from a cell: Unicode's white space. Python adds four control characters to it.
@@ -65,7 +66,7 @@ def spellings(column: Column, code: int) -> list[str]:
     found = list(seen)
     for text in seen:
         if not text.isascii():
-            cases = (text, text.lower(), text.upper(), text.title(), text.capitalize())
+            cases = (text, text.lower(), text.upper(), text.title(), text.capitalize(), tidy(text))
             forms = (unicodedata.normalize(f, case) for case in cases for f in ("NFC", "NFD"))
             found += [form for form in dict.fromkeys(forms) if column.encode(form) == code]
     return list(dict.fromkeys(found))

@@ -6,12 +6,13 @@ from itertools import product
 from xml.sax.saxutils import escape
 
 from secateur import __version__
-from secateur.engine.tree import COLUMN, PAIR, RATIO, SUM
+from secateur.engine.tree import COLUMN, PAIR, RATIO, SUM, UNSEEN
 from secateur.errors import Invalid
 from secateur.exports.calendar import date_part, days_since_1970
 from secateur.exports.code import (
     Identifiers,
     largest_last,
+    numbered_categories,
     refuse_blends,
     separator,
     spellings,
@@ -61,10 +62,7 @@ def render(rules: RuleList, origin: Origin) -> bytes:
         f' modelVersion="{origin.version or ""}">',
         f'<Application name="secateur" version="{__version__}"/></Header>',
         "<DataDictionary>",
-        *(
-            f'<DataField name="{_xml(c.name)}" {_typed(c.type != "number")}/>'
-            for c in model.columns
-        ),
+        *map(_data_field, model.columns),
         f'<DataField name="{target}" {typed}>',
         *(f'<Value value="{_xml(key)}"/>' for key in rules.keys),
         "</DataField></DataDictionary>",
@@ -108,6 +106,21 @@ def _typed(is_text: bool) -> str:
     return 'optype="continuous" dataType="double"'
 
 
+def _data_field(column: Column) -> str:
+    opening = f'<DataField name="{_xml(column.name)}" {_typed(column.type != "number")}'
+    if _as_numbers(column) and column.encode("NaN") == UNSEEN:
+        return f'{opening}><Value value="NaN" property="missing"/></DataField>'
+    return f"{opening}/>"
+
+
+def _as_numbers(column: Column) -> dict[int, list[str]]:
+    """By code: what a reader makes of a category that it is given as a number, such as `2.0`."""
+    return {
+        int(column.encode(key)): [t for t in (n, f"{n}.0") if column.encode(t) == UNSEEN]
+        for n, key in numbered_categories(column).items()
+    }
+
+
 def _apply(function: str, *operands: str) -> str:
     return f'<Apply function="{function}">{"".join(operands)}</Apply>'
 
@@ -134,6 +147,7 @@ class _Fields:
         self._names = names
         self.derived: list[str] = []
         self._columns = {column.name: self._read(column) for column in rules.model.columns}
+        self._numbers = {column.name: _as_numbers(column) for column in rules.model.columns}
         self._separators = {a: separator(a) for a in rules.attributes if a.op == PAIR}
         self._tested = {attribute: self._construct(attribute) for attribute in rules.attributes}
 
@@ -230,14 +244,14 @@ class _Fields:
         attribute = condition.attribute
         joint = self._separators.get(attribute, "")
         each = (
-            product(*map(_spelt, attribute.columns, attribute.parts(c))) for c in condition.ordered
+            product(*map(self._spelt, attribute.columns, attribute.parts(c)))
+            for c in condition.ordered
         )
         return [joint.join(parts) for group in each for parts in group]
 
-
-def _spelt(column: Column, code: int) -> list[str]:
-    texts = spellings(column, code)
-    return texts if column.case_sensitive else list(dict.fromkeys(map(str.lower, texts)))
+    def _spelt(self, column: Column, code: int) -> list[str]:
+        texts = spellings(column, code) + self._numbers[column.name].get(code, [])
+        return texts if column.case_sensitive else list(dict.fromkeys(map(str.lower, texts)))
 
 
 def _fits_array(text: str) -> bool:

@@ -13,8 +13,12 @@ from typing import Any
 _MISSING_WORDS: Any = ...  # an export defines this
 
 
+def _tidy(text: str) -> str:
+    return unicodedata.normalize("NFC", text.strip().replace("\xa0", " "))
+
+
 def _fold(text: str) -> str:
-    return unicodedata.normalize("NFC", text.strip().casefold())
+    return _tidy(text.casefold())
 
 
 def _cell(row: Any, name: str) -> Any:
@@ -54,7 +58,7 @@ def _category(row: Any, name: str, case_sensitive: bool = False, numbered: Any =
     if not isinstance(value, str):
         value = re.sub(r"[.]0+$", "", str(value).lower())
         value = numbered.get(value, value) if numbered else value
-    return unicodedata.normalize("NFC", value) if case_sensitive else _fold(value)
+    return _tidy(value) if case_sensitive else _fold(value)
 
 
 def _date(row: Any, name: str, has_time: bool = False, order: str = "") -> Any:

@@ -1,6 +1,7 @@
 """Rules as plain text, for a person to read."""
 
 import textwrap
+from dataclasses import replace
 from functools import cache
 
 from secateur.exports.review import (
@@ -26,6 +27,8 @@ def render(
     @cache
     def worded(condition: Condition) -> str:
         name = names.get(condition)
+        if rules.always_blends:  # the legend says so once
+            condition = replace(condition, missing=0) if condition.op != "missing" else condition
         return condition.wording(list_name=name) if name else condition.text
 
     target = shown(rules.model.target.name)
@@ -53,8 +56,13 @@ def _legend(rules: RuleList, chosen: list[Rule], class_: str | None) -> list[str
     """How to read the rules, as far as these ones need it."""
     sentences = []
     if class_ is not None:
-        sentences.append(f"Shown: the {len(chosen):,} that predict {shown(class_)}.")
-    if rules.blends:
+        sentences.append(f"Only rules that predict {shown(class_)} are shown: {len(chosen):,}.")
+    if rules.always_blends:
+        sentences.append(
+            "A row with a missing value goes down every branch of that split, in proportion to "
+            "their rows, and gets the blend of the rules that it reaches."
+        )
+    elif rules.blends:
         sentences.append(
             "A row with a missing value is shared among rules as they say, and gets their blend."
         )

@@ -10,9 +10,9 @@ from secateur.engine.tree import MEAN, UNSEEN, VARIANCE, Floats, Ints, Tree
 from secateur.errors import Invalid, Note, note
 from secateur.model.metrics import add_cost, score
 from secateur.model.model import Model
+from secateur.model.outcome import read_weights
 from secateur.model.rules import Outcomes, RuleList
 from secateur.model.target import encode_target
-from secateur.tables.column import Column
 from secateur.tables.names import Names
 from secateur.tables.table import Table
 
@@ -61,18 +61,11 @@ def _usable(model: Model, outcome: Floats, notes: list[Note]) -> Any:
 
 
 def _weights(model: Model, table: Table, notes: list[Note]) -> Floats:
-    if model.weight is None:
-        return np.ones(table.n_rows)
-    if Names(table.names).find(model.weight) is None:
-        message = f"The table has no weight column {model.weight!r}, so each row counts once."
-        notes.append(note("no_weights", message, model.weight))
-        return np.ones(table.n_rows)
-    weight: Floats = table.encode([Column(model.weight, "number")])[0]
-    if not (weight >= 0).all():
-        row = int(np.argmin(weight >= 0)) + 1
-        detail = f"Column {model.weight!r}, row {row:,}: a weight must be a number of 0 or more."
-        raise Invalid("invalid_weight", detail)
-    return weight
+    if model.weight is None or Names(table.names).find(model.weight) is not None:
+        return read_weights(table, model.weight)
+    message = f"The table has no weight column {model.weight!r}, so each row counts once."
+    notes.append(note("no_weights", message, model.weight))
+    return np.ones(table.n_rows)
 
 
 def answer_groups(

@@ -84,7 +84,9 @@ class RuleList:
         self.branches = Branches(model.tree, model.columns)
         self.keys = list(map(label_key, model.classes))
         self.choice = decide(self.tree.value, model.costs).tolist() if model.classes else None
-        self.blends = bool((self.tree.nodes["missing"][~self.tree.is_leaf] == BLEND).any())
+        blending = self.tree.nodes["missing"][~self.tree.is_leaf] == BLEND
+        self.blends = bool(blending.any())
+        self.always_blends = self.blends and bool(blending.all())
 
     @cached_property
     def ids(self) -> list[int]:
