@@ -49,6 +49,11 @@ def test_a_refused_request_does_not_use_up_its_key(client):
     client.post("/v1/models", form={"file": CHURN, "target": "plan"}, headers=KEY).expect(202)
 
 
+def test_a_deeply_nested_request_is_refused(client):
+    body = '{"search": {"max_depth": %s}}' % ("[" * 900 + "]" * 900)
+    client.post("/v1/models", data=body, headers=KEY).expect(422)
+
+
 def test_a_key_is_kept_for_a_day(client, monkeypatch):
     first, now = client.upload(TABLE, headers=KEY), time.time()
     for hours, is_same in [(23, True), (25, False)]:

@@ -40,6 +40,7 @@ def test_a_model_is_queued_then_ready_and_outlives_its_dataset(client, churn):
         ({"targte": "x"}, "targte: Unknown field. Did you mean 'target'?"),
         ({"params": {"max_dept": 3}}, "params.max_dept: Unknown field. Did you mean 'max_depth'?"),
         ({"params": {"max_depth": 2.5}}, "params.max_depth: Not a valid integer."),
+        ({"algorithm": "cart"}, "It belongs inside `params`."),
         ({"target": "churn"}, "Did you mean 'churned'?"),
         ({"name": "a:b"}, "name: Use up to 100 letters"),
         ({"name": "import"}, "reserved"),

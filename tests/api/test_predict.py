@@ -1,4 +1,5 @@
 import csv
+import gzip
 import io
 import json
 
@@ -33,6 +34,18 @@ def test_both_json_forms_get_json_whatever_their_content_type(client, kind):
         assert reply.expect(200)["predictions"] == expected
 
 
+def test_a_compressed_request_is_read_within_the_same_limit(make_client):
+    def send(data, encoding="gzip"):
+        return client.post(PATH, data=data, headers={"Content-Encoding": encoding})
+
+    client = make_client(max_json_mb=0.01)
+    packed = gzip.compress(json.dumps({"rows": ROWS}).encode())
+    assert send(packed).expect(200)["predictions"] == client.predict("churn", ROWS)
+    send(packed[:-9]).expect(400, "invalid_gzip")
+    send(packed, "br").expect(415)
+    send(gzip.compress(json.dumps({"rows": ROWS * 1000}).encode())).expect(413)
+
+
 def test_an_absent_column_is_refused_unless_it_is_allowed(client):
     assert "'tenure'" in client.post(PATH, {"rows": [{"plan": "pro"}]}).expect(422)["detail"]
     allowed = client.predict("churn", [{"plan": "pro"}], absent="missing")
@@ -57,6 +70,7 @@ def test_an_explanation_adds_up(client):
         ('{"rows": [', 400, "not valid JSON"),
         ('{"rows": [' + "{}," * 5000 + "{}]}", 413, "0.01 MB"),
         ("{}", 422, "`rows`"),
+        ("", 422, "`rows`"),
     ],
 )
 def test_a_wrong_envelope_says_what_would_work(make_client, body, status, says):

@@ -117,9 +117,15 @@ def begin(server, line, *headers, body=b""):
     return connection
 
 
-def test_a_query_may_hold_text_as_it_was_typed(server):
-    with begin(server, "GET /v1/models?name=é") as connection:
-        assert connection.recv(12)[-3:] in (b"200", b"400")
+def test_an_offer_of_http2_is_declined_and_the_body_kept(server, model):
+    offer = {"Connection": "Upgrade, HTTP2-Settings", "Upgrade": "h2c", "HTTP2-Settings": ""}
+    with server.kept_alive() as client:
+        assert client.predict(model, [ROW], headers=offer) == server.predict(model, [ROW])
+        assert client.upload(CHURN, headers=offer)["rows"] == 2000
+    body = json.dumps({"rows": [ROW]}).encode()
+    headers = [f"{name}: {value}" for name, value in {**offer, "Content-Length": len(body)}.items()]
+    with begin(server, "POST /v1/models/served/predict", *headers, body=body) as in_one_piece:
+        assert in_one_piece.recv(12) == b"HTTP/1.1 200"
 
 
 @pytest.mark.parametrize("n_rows", [10, 400_000])

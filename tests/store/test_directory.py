@@ -61,6 +61,7 @@ def test_a_sweep_removes_what_a_killed_process_left_and_nothing_else(store):
             os.kill(os.getpid(), 9)
     """
     kept = datasets.new_id()
+    store.sweep()
     with store.files.scratch() as folder, store.signals.listen("worker"):
         (store.files.datasets / kept).mkdir()
         with store.write() as db:
@@ -77,6 +78,17 @@ def test_a_full_database_is_a_507(store):
     with pytest.raises(StorageFull), store.write() as db:
         db.execute("PRAGMA max_page_count = 1")
         datasets.add(db, "d", "x" * 100_000)
+
+
+def test_a_disk_with_no_room_at_all_gives_some_up_for_a_deletion(store, monkeypatch):
+    ballast = store.data_dir / "run" / "ballast"
+    store.sweep()
+    store.files.make_room_to_delete()
+    assert ballast.stat().st_blocks > 0
+    monkeypatch.setattr(store.files, "free_bytes", lambda: 0)
+    store.files.make_room_to_delete()
+    store.sweep()
+    assert not ballast.exists()
 
 
 def test_a_cache_is_dropped_by_a_write_through_another_store(store):

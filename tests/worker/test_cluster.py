@@ -52,7 +52,11 @@ def large(server, remote):
 
 def outcome(client, model):
     path = f"/v1/models/{model['id']}"
-    return client.get(f"{path}/tree").json["nodes"], client.get(f"{path}/pruning").json["steps"], model["metrics"]
+    return (
+        client.get(f"{path}/tree").json["nodes"],
+        client.get(f"{path}/pruning").json["steps"],
+        model["metrics"],
+    )
 
 
 def rounds(server, task):
@@ -69,7 +73,9 @@ def rounds(server, task):
 def test_shards_grow_the_same_tree_as_one_machine(server, remote, large, target, other, params):
     before = rounds(remote, "histograms")
     request = {"ignore": [other], "params": params, "validation": {"method": "holdout"}}
-    here, there = (c.train(data, target, **request) for c, data in zip((server, remote), large, strict=True))
+    here, there = (
+        c.train(data, target, **request) for c, data in zip((server, remote), large, strict=True)
+    )
     assert here["leaves"] > 8
     assert outcome(remote, there) == outcome(server, here)
     assert rounds(remote, "histograms") > before
@@ -77,7 +83,11 @@ def test_shards_grow_the_same_tree_as_one_machine(server, remote, large, target,
 
 def test_folds_and_candidates_fan_out_whole(server, remote):
     data, before = table(2000, 2), rounds(remote, "histograms")
-    request = {"params": {"algorithm": "cart"}, "search": {"max_depth": [2, 6]}, "ignore": ["amount"]}
+    request = {
+        "params": {"algorithm": "cart"},
+        "search": {"max_depth": [2, 6]},
+        "ignore": ["amount"],
+    }
     here, there = (client.train(data, "grade", **request) for client in (server, remote))
     assert outcome(remote, there) == outcome(server, here)
     assert there["search"] == here["search"]
@@ -134,5 +144,7 @@ def test_a_job_says_what_it_waits_for_and_then_fails(make_server):
 
 
 def test_dask_is_not_imported_without_the_option():
-    code = "import sys, secateur.cli, secateur.worker.trainer; sys.exit('distributed' in sys.modules)"
+    code = (
+        "import sys, secateur.cli, secateur.worker.trainer; sys.exit('distributed' in sys.modules)"
+    )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -11,7 +11,7 @@ from flask_smorest import Api
 
 from secateur import __version__
 from secateur.api import datasets, examples, inference, models, monitoring, predict, reports
-from secateur.api.parsing import scope
+from secateur.api.parsing import decode_body, scope
 from secateur.api.problems import respond
 from secateur.api.responses import Problem
 from secateur.api.routes import answer, content
@@ -70,6 +70,7 @@ def add_api(app: Flask) -> None:
     app.extensions["secateur.spec"] = api.spec
     app.add_url_rule("/openapi.json", "openapi_json", lambda: api.spec.to_dict())
     app.add_url_rule("/openapi.yaml", "openapi_yaml", _openapi_yaml)
+    app.before_request(decode_body)
     app.after_request(_finish)
 
 

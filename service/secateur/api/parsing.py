@@ -1,7 +1,9 @@
 """A request's query, form fields and JSON body, checked against a schema."""
 
 import codecs
+import gzip
 import hashlib
+import zlib
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,6 +11,7 @@ import orjson
 from flask import current_app, request
 from marshmallow import Schema, ValidationError, fields
 from werkzeug.datastructures import MultiDict
+from werkzeug.exceptions import UnsupportedMediaType
 
 from secateur.errors import Invalid, Malformed, TooLarge, suggestion
 from secateur.operations.service import Service
@@ -53,10 +56,16 @@ def _errors(messages: Any, schema: Schema | None, path: list[str], kind: str) ->
     for key, inner in messages.items():
         name = str(key)[:100]
         if schema and inner == [schema.error_messages["unknown"]]:
-            hint = suggestion(name, known) or f" Known here: {', '.join(known) or 'none'}."
-            inner = [f"Unknown {kind}.{hint}"]
+            inner = [f"Unknown {kind}.{_hint(name, known)}"]
         nested = getattr(known.get(key), "schema", None)
         yield from _errors(inner, nested, path if key == "_schema" else [*path, name], kind)
+
+
+def _hint(name: str, known: dict[str, Any]) -> str:
+    for outer, field in known.items():
+        if isinstance(field, fields.Nested) and name in field.schema.fields:
+            return f" It belongs inside `{outer}`."
+    return suggestion(name, known) or f" Known here: {', '.join(known) or 'none'}."
 
 
 def from_text(schema: Schema, texts: MultiDict[str, str]) -> Json:
@@ -87,6 +96,23 @@ def from_text(schema: Schema, texts: MultiDict[str, str]) -> Json:
 def load_query(schema: Schema, texts: MultiDict[str, str] | None = None) -> Json:
     texts = request.args if texts is None else texts
     return load(schema, from_text(schema, texts), "query parameter")
+
+
+class _Gunzipped(gzip.GzipFile):
+    def read(self, size: int | None = -1) -> bytes:
+        try:
+            return super().read(size)
+        except (gzip.BadGzipFile, EOFError, zlib.error):
+            raise Malformed("invalid_gzip", "The body is not whole gzip data.") from None
+
+
+def decode_body() -> None:
+    """Undo the request's `Content-Encoding` as it is read. The limits hold for the result."""
+    encoding = request.headers.get("Content-Encoding", "identity").lower()
+    if encoding == "gzip":
+        request.stream = _Gunzipped(fileobj=request.stream, mode="rb")  # type: ignore[assignment]
+    elif encoding != "identity":
+        raise UnsupportedMediaType("The only Content-Encoding that can be read is gzip.")
 
 
 def read_up_to(n_bytes: int) -> bytes:
@@ -141,5 +167,8 @@ def receipt(values: Json, file_digest: str | None = None) -> Receipt | None:
     """What identifies this request if it is sent again; None without an `Idempotency-Key`."""
     if (key := idempotency_key()) is None:
         return None
-    content = orjson.dumps([request.path, values, file_digest], option=orjson.OPT_SORT_KEYS)
+    try:
+        content = orjson.dumps([request.path, values, file_digest], option=orjson.OPT_SORT_KEYS)
+    except orjson.JSONEncodeError:
+        raise Invalid("invalid_request", "A value is nested too deeply.") from None
     return Receipt(key, hashlib.sha256(content).digest())

@@ -80,7 +80,8 @@ def predict(ref: str) -> Response:
 
 def _read_envelope() -> tuple[bytes, Json | None]:
     """What was read of the body, and its content if it is one of the JSON forms and no file."""
-    data = read_up_to(4096)
+    if not (data := read_up_to(4096)):
+        return data, load(_ROWS, {})
     if not _OBJECT.match(data):
         return data, None
     data += read_up_to(json_limit() + 1 - len(data))

@@ -166,6 +166,7 @@ def dataset_rows(service: Service, dataset_id: str, offset: int = 0, limit: int 
 
 
 def delete_dataset(service: Service, dataset_id: str) -> None:
+    service.store.files.make_room_to_delete()
     with service.store.write() as db:
         datasets.get(db, dataset_id)
         if waiting := jobs.needing(db, dataset_id):

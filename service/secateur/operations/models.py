@@ -75,6 +75,7 @@ def cancel_model(service: Service, ref: str) -> Json:
 
 
 def delete_model(service: Service, ref: str) -> None:
+    service.store.files.make_room_to_delete()
     with service.store.write(invalidates=True) as db:
         row = models.get(db, ref)
         if not models.is_exact(ref):

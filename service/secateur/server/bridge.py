@@ -3,9 +3,7 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Iterable
-from string import punctuation
 from typing import Any
-from urllib.parse import quote
 
 from a2wsgi import WSGIMiddleware
 from flask import Flask
@@ -40,7 +38,8 @@ async def read_start(scope: Scope, receive: Receive) -> tuple[bytes, bool]:
     # Reading would tell a client that waits for "100 Continue" to send what may yet be refused.
     if int(scope["by_name"].get(b"content-length", 0)) > START_BYTES:
         return b"", False
-    message = await receive()  # nearly always all of it, so it goes without a timer
+    # A timer would add a tenth to the cost of a prediction.
+    message = await (receive() if scope["ref"] else _next_part(receive))
     if "body" not in message:
         raise _broken_off()
     if not message["more_body"]:
@@ -70,7 +69,5 @@ class Bridge:
         async def receive_again() -> Message:
             return unread.pop() if unread else await _next_part(receive)
 
-        # a2wsgi takes the query for ASCII, and curl sends what was typed.
-        scope["query_string"] = quote(scope["query_string"], safe=punctuation).encode()
         is_slow = not is_whole or b"wait=" in scope["query_string"]
         await (self._slow if is_slow else self._prompt)[scope["kind"]](scope, receive_again, send)

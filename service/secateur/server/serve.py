@@ -2,8 +2,11 @@
 
 import gc
 import logging
+import os
 import resource
+import tempfile
 from contextlib import closing, suppress
+from pathlib import Path
 from typing import Any
 
 from gunicorn.app.base import BaseApplication
@@ -19,18 +22,21 @@ from secateur.operations.metrics import share_between_processes
 from secateur.operations.service import Service
 from secateur.server.access import is_loopback
 from secateur.server.app import create_asgi
+from secateur.server.protocol import Protocol
 from secateur.server.trainers import Trainers
 from secateur.settings import Settings
 from secateur.store.directory import Store
+from secateur.store.files import sweep_temporary, temporary
 from secateur.worker.kernels import compile_once
 
 DRAIN_SECONDS = 30
+COUNTERS = "secateur-metrics-"
 
 
 class WebWorker(UvicornWorker):
     CONFIG_KWARGS = {  # noqa: RUF012
         "loop": "uvloop",
-        "http": "httptools",
+        "http": Protocol,
         "ws": "none",
         "lifespan": "on",
         "access_log": False,
@@ -101,7 +107,10 @@ def serve(settings: Settings) -> None:
     load_predict_kernels()
     gc.freeze()  # the web workers share what is loaded so far, and need not scan it
 
-    with store.files.scratch() as counters:
+    # Not on the data's disk: when that is full, a write to a mapped file kills the process.
+    memory = Path("/dev/shm" if os.access("/dev/shm", os.W_OK) else tempfile.gettempdir())
+    sweep_temporary(memory, COUNTERS)
+    with temporary(memory, COUNTERS) as counters:
         share_between_processes(counters)
         Master(Application(settings, f"{host}:{settings.port}"), Trainers(settings)).run()
 

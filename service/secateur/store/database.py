@@ -48,6 +48,8 @@ def migrate(folder: Path) -> None:
                 f"A newer release of secateur wrote {folder} (schema {version}; this release "
                 f"knows up to {len(MIGRATIONS)}). Upgrade, or restore an older backup.",
             )
+        if version == 0:
+            db.execute("PRAGMA auto_vacuum = FULL")  # so that deleting models frees the disk
         db.execute("PRAGMA journal_mode = WAL")
         for number, script in enumerate(MIGRATIONS[version:], version + 1):
             db.executescript(

@@ -42,6 +42,7 @@ class Store:
             self.files.remove_dataset(name)
         self.files.sweep_scratch()
         self.signals.listeners()
+        self.files.lay_ballast()
 
     def close(self) -> None:
         self.database.close()

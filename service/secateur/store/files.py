@@ -13,6 +13,8 @@ from secateur.errors import StorageFull
 from secateur.settings import MB
 from secateur.store.locks import is_locked, locked
 
+BALLAST_BYTES = MB // 2
+
 
 def sync(path: Path) -> None:
     """Wait until a file's bytes, or a folder's names, are on the disk."""
@@ -44,7 +46,7 @@ def sweep_temporary(parent: Path, prefix: str = "") -> None:
     strays = []
     with locked(parent):
         for path in parent.glob(prefix + "[0-9a-f]" * 16):
-            with suppress(FileNotFoundError):
+            with suppress(FileNotFoundError, PermissionError):  # just gone, or another user's
                 if not is_locked(path):
                     strays.append(path)
     for path in strays:
@@ -59,6 +61,7 @@ class Files:
     def __init__(self, data_dir: Path, reserve_mb: float) -> None:
         self.datasets = data_dir / "datasets"
         self._scratch = data_dir / "tmp"
+        self._ballast = data_dir / "run" / "ballast"
         self._reserve = reserve_mb * MB
         for folder in (self.datasets, self._scratch):
             folder.mkdir(exist_ok=True)
@@ -76,6 +79,15 @@ class Files:
                 f"This would leave less than the reserve of {self._reserve / MB:,.0f} MB free on "
                 "the service's disk. Delete datasets or models, or add space.",
             )
+
+    def lay_ballast(self) -> None:
+        if not self._ballast.exists() and self.has_room(2 * BALLAST_BYTES):
+            self._ballast.write_bytes(os.urandom(BALLAST_BYTES))  # which no disk can compress
+
+    def make_room_to_delete(self) -> None:
+        """A deletion is a write too, so a disk that something else has filled would refuse it."""
+        if self.free_bytes() < BALLAST_BYTES:
+            self._ballast.unlink(missing_ok=True)
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:

@@ -44,7 +44,10 @@ class Cluster:
         self.task_bytes: int | None = min(shares) // 5
 
     def _submit(
-        self, wrapper: Callable[..., Any], function: Callable[..., Any], calls: Iterable[tuple[Any, ...]]
+        self,
+        wrapper: Callable[..., Any],
+        function: Callable[..., Any],
+        calls: Iterable[tuple[Any, ...]],
     ) -> tuple[list[Future], int]:
         futures, n_bytes = [], 0
         for arguments in calls:
@@ -58,7 +61,10 @@ class Cluster:
         futures, sent = self._submit(_run, function, calls)
         n_tasks, received = len(futures), 0
         while futures:
-            results, futures = self._client.gather(futures[:_RESULTS_AT_ONCE]), futures[_RESULTS_AT_ONCE:]
+            results, futures = (
+                self._client.gather(futures[:_RESULTS_AT_ONCE]),
+                futures[_RESULTS_AT_ONCE:],
+            )
             received += sum(map(len, results))
             if not futures:
                 _log_round(function, n_tasks, sent + received)
@@ -70,7 +76,9 @@ class Cluster:
         return futures
 
     def for_joblib(self) -> AbstractContextManager[Any]:
-        return joblib.parallel_config("dask", n_jobs=-1, client=self._client, wait_for_workers_timeout=0)
+        return joblib.parallel_config(
+            "dask", n_jobs=-1, client=self._client, wait_for_workers_timeout=0
+        )
 
 
 def _log_round(function: Callable[..., Any], n_tasks: int, n_bytes: int) -> None:
@@ -80,7 +88,9 @@ def _log_round(function: Callable[..., Any], n_tasks: int, n_bytes: int) -> None
 class _Link:
     """A client, and a watch on whether the cluster can still work."""
 
-    def __init__(self, address: str, patience: float, progress: Callable[[str, float], None]) -> None:
+    def __init__(
+        self, address: str, patience: float, progress: Callable[[str, float], None]
+    ) -> None:
         self.address, self.patience, self._progress = address, patience, progress
         self.failure: Problem | None = None
         self.done = threading.Event()
@@ -107,7 +117,11 @@ class _Link:
         deadline, waited = time.monotonic() + self.patience, False
         while not self.done.is_set():
             try:
-                found = list(self.client.sync(self.client.scheduler.identity, n_workers=-1)["workers"].values())
+                found = list(
+                    self.client.sync(self.client.scheduler.identity, n_workers=-1)[
+                        "workers"
+                    ].values()
+                )
             except (OSError, AttributeError):  # a client that has lost its scheduler drops it
                 raise self._no_scheduler() from None
             if found:
