@@ -190,6 +190,7 @@ def records(blocks: Iterator[Block], sheet: Sheet, notes: list[Note]) -> Iterato
         notes.append(note("dropped_row", f"The header comes again at {where}, and was left out."))
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def check_unlabelled_totals(values: Floats, is_number: Sequence[bool], where: str) -> None:
     """Refuses a last row that has nothing but the sum of each column above it."""
     filled = np.flatnonzero(~np.isnan(values[:, -1])).tolist()

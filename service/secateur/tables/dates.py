@@ -165,6 +165,14 @@ def _read_by_halves(cells: pl.Series, order: str | None, loose: bool) -> Floats:
     return values
 
 
+def read_timestamps(cells: pl.Series) -> Floats | None:
+    """A column of ISO dates and nulls whose first has a time of day; None for any other."""
+    first = cells[int(cells.is_not_null().arg_max() or 0)]
+    if len(first or "") <= 10 or not re.match(_ISO, first) or not cells.str.contains(_ISO).all():
+        return None
+    return _read_iso(cells)
+
+
 def _read_iso(cells: pl.Series) -> Floats:
     moments = typed_seconds(cells.str.head(10).str.to_date("%Y-%m-%d", strict=False))
     if (cells.str.len_bytes() > 10).any():

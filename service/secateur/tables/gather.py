@@ -1,7 +1,7 @@
 """Takes in a column block by block, in little memory.
 
-Bare numbers and typed dates go straight to the matrix file. Anything else is held as a code for
-each row and a list of distinct words, from which the column is typed once all of it has been seen.
+Bare numbers, typed dates and ISO timestamps go straight to the matrix file. Anything else is held
+as a code for each row and a list of distinct words, and is typed once all of it has been seen.
 A column that begins in the first way and turns to the second must be read again, as words.
 """
 
@@ -128,15 +128,11 @@ class Gatherer:
             return "boolean", None
         if self._words_only:
             return "words", None
-        kind = "date" if cells.dtype.is_temporal() else "number"
-        values = None
-        if kind == "date" and self.declared != "number":
-            values = dates.typed_seconds(cells)
-            if np.isnan(values).sum() > cells.null_count():
-                return "words", None
-        elif kind == "number" and self.declared != "date":
+        kind, values = "date", self._dates(cells) if self.declared != "number" else None
+        if values is None and self.declared != "date" and not cells.dtype.is_temporal():
             is_text = cells.dtype == pl.String
             values = self._bare_numbers(cells) if is_text else cells.cast(pl.Float64).to_numpy()
+            kind = "number"
         if values is None:
             return "words", None
         low, high = np.fmin.reduce(values), np.fmax.reduce(values)
@@ -152,6 +148,13 @@ class Gatherer:
             if n_values:
                 self.low, self.high = min(self.low, low), max(self.high, high)
         return kind, values
+
+    def _dates(self, cells: pl.Series) -> Floats | None:
+        # Days repeat, and are quicker to read as words; timestamps would fill the memory.
+        values = dates.read_timestamps(cells) if cells.dtype == pl.String else None
+        if cells.dtype.is_temporal():
+            values = dates.typed_seconds(cells)
+        return None if values is None or np.isnan(values).sum() > cells.null_count() else values
 
     def _bare_numbers(self, cells: pl.Series) -> Floats | None:
         """The cells as numbers, if nothing else in the file could give them another meaning."""

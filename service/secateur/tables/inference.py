@@ -183,9 +183,8 @@ class Study:
         )
 
     def _holds_dates(self) -> bool:
-        filled = ~self.vocabulary.is_missing
         alike = matches(self._words, dates.DATE_LIKE)
-        if not self._is_most(alike, filled):
+        if not alike.any() or not self._is_most(alike, filled := ~self.vocabulary.is_missing):
             return False
         order = self._options.date_order or next(iter(self._fitting_orders), None)
         is_date = ~np.isnan(self._dates(order, loose=False))
