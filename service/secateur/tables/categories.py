@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import chain
 
 import numpy as np
+import polars as pl
 
 from secateur.engine.tree import Floats
 from secateur.errors import Note, note
