@@ -50,7 +50,7 @@ def as_text(name: str, vocabulary: Vocabulary) -> Typed:
     if (stripped.str.len_bytes() > stripped.str.len_chars()).any():
         keys = stripped.str.replace_all("\u00a0", " ", literal=True).str.normalize("NFC")
     # On one thread, Polars sorts text in less than half the processor time.
-    order = pl.select(pl.arg_sort_by(pl.lit(keys), multithreaded=False)).to_series()
+    order = keys.to_frame("key").select(pl.arg_sort_by("key", multithreaded=False)).to_series()
     ordered = keys.gather(order)
     is_new = (ordered != ordered.shift(1, fill_value="")).to_numpy()
     values = np.empty(len(keys))
