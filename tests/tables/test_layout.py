@@ -36,6 +36,8 @@ BODY = "Lyon,31,10.5\nOslo,45,20\nLyon,52,30\nOslo,28,41\nLyon,33,7\n"
         (HEADER + BODY).replace(",", " | "),
         (HEADER + BODY).replace(",", "   "),
         (HEADER + BODY).replace(",Lyon", ', "Lyon"').replace(",31", ', "31"'),
+        "| city | age | income |\n|---|---:|---|\n"
+        + "".join(f"| {line.replace(',', ' | ')} |\n" for line in BODY.splitlines()),
         "```csv\n" + HEADER + BODY + "```",
     ],
 )
@@ -56,6 +58,7 @@ def test_the_table_is_found_among_its_clutter(read, text):
         ("name\nAnn Lee\nBo Li\n", ["name"], 2),
         ("a,b\na,a\nb,a\na,c\n", ["a", "b"], 3),
         ('a,b,c,d\n1,2,3,"Dear Ann,\nred, green, blue"\n', ["a", "b", "c", "d"], 1),
+        ("a,b,c,y\n" + "b,c,a,no\na,b,c,yes\n" * 3, ["a", "b", "c", "y"], 6),
         ("x,y\n1,x\n2,y\n", ["x", "y"], 2),
         (",x\n0,1.5\n1,2.5\n", ["column_1", "x"], 2),
         ("#,x\n1,1.5\n2,2.5\n", ["#", "x"], 2),
@@ -79,6 +82,10 @@ def test_the_table_is_found_among_its_clutter(read, text):
 def test_ordinary_tables_are_not_taken_for_clutter(read, text, names, n_rows):
     table = read(text)
     assert (table.names, table.n_rows) == (names, n_rows)
+
+
+def test_a_row_that_equals_the_header_by_chance_is_kept(read):
+    assert read("a,b\nb,a\na,b\na,a\nb,b\n", header=True).n_rows == 4
 
 
 def test_what_was_dropped_or_renamed_is_noted(read):

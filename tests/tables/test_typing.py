@@ -227,5 +227,9 @@ def test_the_description(read):
     assert codes(table) == ["empty_column"]
 
 
+def test_numbers_with_a_unit_in_each_cell_get_a_note(read):
+    assert "unit_in_cells" in codes(read(column_of([f"{n} kg" for n in AMOUNTS] * 2)))
+
+
 def test_serial_numbers_under_a_name_such_as_date_get_a_note(read):
     assert codes(read("signup_date,y\n45434,a\n45001,b\n")) == ["possible_dates"]

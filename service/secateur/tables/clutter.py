@@ -66,7 +66,14 @@ def header_rows(block: Block, sheet: Sheet) -> Mask | None:
         return cells.str.strip_chars(SPACES + "\ufeff").fill_null("") == sheet.header[i].strip()
 
     can_repeat = sheet.is_free_form and sheet.has_header and len(block.columns) > 1
-    return _rows_where(block, test) if can_repeat else None
+    found = _rows_where(block, test) if can_repeat else None
+    if found is None:
+        return None
+    # Columns a and b whose values are a and b are bound to have such a row.
+    others = block.select(~found)
+    named = (test(i, cells) for i, cells in others.columns.items() if sheet.header[i])
+    is_chance = all(passed is not None and passed.any() for passed in named)
+    return None if is_chance else found
 
 
 def _number(value: object) -> float:

@@ -27,6 +27,7 @@ _BAND = (
     r"(?i)^\s*(?:(?:[<>≤≥]=?|over|under|more than|less than) ?[0-9]+"
     r"|[0-9]+ ?(?:\+|plus|(?:or |and |-)?(?:more|less|over|up)|(?:-|\u2013|to) ?[0-9]+))\s*$"
 )
+_MEASURE = r"^\s*-?[0-9][0-9.,]* [A-Za-z°µ/]{1,8}\s*$"  # 12.5 kg
 _INFINITE = r"(?i)^\s*[-+]?(?:inf|infinity|∞|[0-9.]+e\+?[0-9]{3,})\s*$"
 
 
@@ -216,6 +217,15 @@ class Study:
         return replace(typed, notes=typed.notes + ([] if self.declared else self._why_words()))
 
     def _why_words(self) -> list[Note]:
+        if len(self._words) > _FEW_CODES and matches(self._words[:1000], _MEASURE).mean() > 0.9:
+            message = (
+                f"{self.name!r} has values such as {quoted(self._words.max())}, which are read as "
+                "words. For them to be numbers, move the unit to the column's name."
+            )
+            return [note("unit_in_cells", message, self.name), *self._why_kind()]
+        return self._why_kind()
+
+    def _why_kind(self) -> list[Note]:
         if self.kind == "text":
             what = "identifiers or free text"
             if self._has_long_ids:

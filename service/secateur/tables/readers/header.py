@@ -24,6 +24,7 @@ HEAD_ROWS = 200  # how many rows a reader passes in
 _PROFILED_COLUMNS = 60
 _PROFILED_ROWS = 12
 _LONGEST = 80  # characters of a cell that tell its kind
+_RULE = re.compile(r":?-{3}[-+]*:?")  # under the header, as Markdown and SQL shells draw it
 _UNIT = re.compile(
     r"\[.*\]|\(.*\)|[-\u2013%\u2030$€£¥#]|(?:°|deg ?)[cfk]?|[a-zµ]{1,5}[23²³]?/[a-z0-9µ²³/]{1,6}"
     r"|[kmcnµ]?(?:m|g|l|s|w|wh|v|a|pa|hz|j|n|mol|bar|cal)[23²³]?|[kmgt]b|t|h|d|y|k|ft|in|lbs?|oz"
@@ -119,7 +120,7 @@ class _Evidence:
             outweighed = n_like > 2 * (len(self.labels) + len(self.new_words))
             return outweighed and bool(self.values and self.old_words)
         if not self.values:
-            return n_like >= 2 and n_like > 2 * len(self.new_words + self.other_words)
+            return n_like >= 2 and n_like > 6 * len(self.new_words) + 2 * len(self.other_words)
         return bool(self.old_words) or not self._numbers_are_names
 
     @cached_property
@@ -145,6 +146,8 @@ class _Evidence:
         filled = [cell.strip() for cell in _filled(self.cells)]
         if self.values or self.old_words or not self._below:
             return False
+        if all(map(_RULE.fullmatch, filled)):
+            return True
         if set(filled) <= {"-"}:  # "no unit" above the numbers, and nothing above the words
             return len(filled) < len(self.cells)
         units = sum(bool(_UNIT.fullmatch(cell)) for cell in filled)
@@ -182,7 +185,7 @@ def find_layout(rows: list[Row], options: ReadOptions, unit: str) -> Layout:
     header[0] = header[0].removeprefix("# ") or header[0]  # as numpy.savetxt writes a header
     if k + 2 < len(full) and evidence(k + 1).is_units:
         units = rows[full[k + 1]]
-        message = f"{unit.capitalize()} {units.place} holds units ({listed(_filled(units.cells))})"
+        message = f"{unit.capitalize()} {units.place} ({listed(_filled(units.cells))}) holds units"
         notes.append(note("dropped_row", message + ", and was left out."))
         return Layout(_named(header, top, options), full[k + 1] + 1, True, notes, units.place)
     return Layout(_named(header, top, options), full[k] + 1, True, notes)
