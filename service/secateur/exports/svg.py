@@ -7,6 +7,7 @@ Content-Security-Policy can inline it, and restyle it through its class names.
 
 import textwrap
 import unicodedata
+from collections.abc import Container
 from dataclasses import dataclass, field
 from html import escape
 
@@ -22,8 +23,8 @@ from secateur.model.metrics import counts
 from secateur.model.rules import RuleList
 
 INK, MUTED, LINE = "#1b2430", "#5b6673", "#c9d0d8"
-MARGIN, PADDING, LINE_HEIGHT, ROW_GAP, COLUMN_GAP = 24, 10, 16, 10, 56
-WIDEST_BAND, MOST_CHARACTERS, MOST_LINES, MOST_IN_LEGEND = 28, 38, 3, 40
+MARGIN, PADDING, LINE_HEIGHT, ROW_GAP, COLUMN_GAP = 24, 10, 16, 10, 48
+WIDEST_BAND, MOST_CHARACTERS, MOST_LINES, MOST_IN_LEGEND = 28, 29, 4, 40
 
 # Widths of Helvetica's and Arial's characters, in ems: no font is at hand to measure.
 _WIDTHS = {
@@ -55,18 +56,31 @@ class Card:
     also: str  # what else passes it
     tooltip: str
     otherwise: bool = False
+    is_folded: bool = False  # a split whose branches are not drawn
     children: list["Card"] = field(default_factory=list)
     span: float = 0  # the height that it takes with all below it
     top: float = 0  # of that span
     y: float = 0  # of its middle
+    left: float = MARGIN
+    width: float = 0
 
     @property
     def height(self) -> int:
-        return LINE_HEIGHT * len(self.lines) + 38
+        return LINE_HEIGHT * len(self.lines) + (38 if self.rows else 12)
+
+    @property
+    def right(self) -> float:
+        return self.left + self.width
+
+    @property
+    def place(self) -> str:
+        """The attributes that name the card and put it in its place."""
+        shift = f"translate({self.left:.0f} {self.y - self.height / 2:.0f})"
+        return f'{_identity(self)} transform="{shift}"'
 
 
 def render(rules: RuleList, origin: Origin) -> bytes:
-    drawing = _Drawing(rules)
+    drawing = Drawing(rules)
     title = headline(rules, origin)
     heading = f"What predicts {_cut(shown(rules.model.target.name), 60)}"
     width = max(
@@ -88,7 +102,10 @@ def render(rules: RuleList, origin: Origin) -> bytes:
         '<g class="bands" fill="none" stroke-opacity="0.4">',
         *(band for card in drawing.cards for band in drawing.bands(card)),
         "</g>",
-        *map(drawing.card, drawing.cards),
+        *(
+            f'<g class="node{" rule" * card.is_rule}" {card.place}>{drawing.face(card)}</g>'
+            for card in drawing.cards
+        ),
         "</g></svg>\n",
     ]
     return "\n".join(parts).encode()
@@ -137,25 +154,47 @@ def _legend(rules: RuleList, width: float) -> tuple[list[str], int]:
 
 
 def _wording(condition: Condition) -> tuple[list[str], str]:
+    """A condition in short lines, and what else passes it, which follows the last of them."""
     before, after, also = condition.phrase(8)
-    text = f"{before} {condition.attribute.text} {after}".lstrip()
-    if len(text) <= MOST_CHARACTERS:
-        return [text], also
-    lines = textwrap.wrap(text, MOST_CHARACTERS, max_lines=MOST_LINES, placeholder=" …")
+    subject = f"{before} {condition.attribute.text}".lstrip()
+    if condition.excluded and len(after) > MOST_CHARACTERS:
+        # The list is that of the other branches, whose cards show it.
+        after, also = "is anything else", condition.phrase(0)[2]
+    lines = _wrapped(subject)
+    if len(lines[-1]) + len(after) < MOST_CHARACTERS:
+        lines[-1] += f" {after}"
+    else:
+        lines += _wrapped(after)
+    if also and len(lines[-1]) + 0.7 * len(also) > MOST_CHARACTERS:  # its letters are smaller
+        lines.append("")
     return lines, also
 
 
-class _Drawing:
-    def __init__(self, rules: RuleList) -> None:
-        self._rules, self._colours = rules, node_colours(rules)
+def _wrapped(text: str) -> list[str]:
+    if len(text) <= MOST_CHARACTERS:
+        return [text]
+    return textwrap.wrap(
+        text, MOST_CHARACTERS, max_lines=MOST_LINES, placeholder=" …", break_on_hyphens=False
+    )
+
+
+class Drawing:
+    """The cards in breadth-first order. Only the splits in `opened` show their branches."""
+
+    def __init__(self, rules: RuleList, opened: Container[int] | None = None) -> None:
+        self._rules, self.colours = rules, node_colours(rules)
         self._palette = list(map(class_colour, range(len(rules.keys))))
         rows = counts(rules.tree.nodes["rows"])
         self._total = rows[0] or 1
         self.cards = [Card(0, 0, not rules.branches[0], rows[0], ["All rows"], "", "All rows")]
         for card in self.cards:
-            for to, condition in () if card.is_rule else rules.branches[card.node]:
+            card.is_folded = not (card.is_rule or opened is None or card.node in opened)
+            for to, condition in (
+                () if card.is_rule or card.is_folded else rules.branches[card.node]
+            ):
                 if to == card.node:
-                    words = ["otherwise"], "", condition.text
+                    also = "" if rules.train.rows[to] else "no rows"
+                    words = ["otherwise"], also, condition.text
                     child = Card(
                         to, card.depth + 1, True, rules.train.rows[to], *words, otherwise=True
                     )
@@ -193,27 +232,28 @@ class _Drawing:
         self.height = self.cards[0].span - ROW_GAP / 2
 
     def _columns(self) -> None:
-        self._widths = [120.0] * (self.cards[-1].depth + 1)
+        """Siblings share a width, and stand just right of their parent."""
+        self.cards[0].width = self._needed_width(self.cards[0])
         for card in self.cards:
-            lines = [text_width(line, 13) for line in card.lines]
-            lines[-1] += text_width(card.also, 11) + 6 * bool(card.also)
-            needed = max(*lines, text_width(self._figures(card), 11)) + 2 * PADDING
-            self._widths[card.depth] = max(self._widths[card.depth], needed // 1 + 1)
-        self._lefts = (MARGIN + np.cumsum([0] + [w + COLUMN_GAP for w in self._widths])).tolist()
-        rights = (self._right(c) + 24 + self._answer_width(c) for c in self.cards if c.is_rule)
+            width = max(map(self._needed_width, card.children), default=0)
+            for child in card.children:
+                child.left, child.width = card.right + COLUMN_GAP, width
+        rights = (c.right + 20 + self._answer_width(c) for c in self.cards if not c.children)
         self.width = max(rights) + MARGIN
 
-    def _right(self, card: Card) -> float:
-        return float(self._lefts[card.depth] + self._widths[card.depth])
+    def _needed_width(self, card: Card) -> float:
+        lines = [text_width(line, 13) for line in card.lines]
+        lines[-1] += text_width(card.also, 11) + 6 * bool(card.also)
+        return max(72, *lines, text_width(self.figures(card), 11)) // 1 + 1 + 2 * PADDING
 
-    def _figures(self, card: Card) -> str:
+    def figures(self, card: Card) -> str:
         if not card.rows:
             return "no training rows"
         figures = rows_text(card.rows)
         if card.is_rule:
             return f"{figures} ({percent(card.rows / self._total)})"
         label, detail = self._answer(card)
-        return f"{figures} · {detail} {_cut(label, 16)}" if detail else f"{figures} · {label}"
+        return f"{figures} · {detail} {_cut(label, 16)}" if detail else f"{figures} · about {label}"
 
     def _answer(self, card: Card) -> tuple[str, str]:
         """A node's class and its probability, or its number."""
@@ -223,7 +263,13 @@ class _Drawing:
         probability = rules.tree.value.item(node, rules.choice[node])
         return _cut(printable(rules.keys[rules.choice[node]]), 30), percent(probability)
 
+    def _aside(self, card: Card) -> str:
+        """In one quiet line, the answer of a rule that no training row reached."""
+        return " · ".join([*filter(None, self._answer(card)), f"rule {card.node}"])
+
     def _answer_width(self, card: Card) -> float:
+        if not card.rows:
+            return text_width(self._aside(card), 11)
         label, detail = self._answer(card)
         return max(text_width(label, 14, True), text_width(f"{detail} · rule {card.node}", 11))
 
@@ -231,7 +277,7 @@ class _Drawing:
         """From a card to its children. They leave side by side, so their widths add up."""
         widths = [max(1.2, WIDEST_BAND * child.rows / self._total) for child in card.children]
         squeeze = min(1, WIDEST_BAND / (sum(widths) or 1))
-        x, y = self._right(card), card.y - sum(widths) * squeeze / 2
+        x, y = card.right, card.y - sum(widths) * squeeze / 2
         bands = []
         for child, width in zip(card.children, widths, strict=True):
             start, middle = y + width * squeeze / 2, x + COLUMN_GAP / 2
@@ -239,18 +285,17 @@ class _Drawing:
             dashes = ' stroke-dasharray="4 3"' * (not child.rows)
             bands.append(
                 f'<path {_identity(child)} d="{curve} {x + COLUMN_GAP:.0f} {child.y:.0f}"'
-                f' stroke="{self._colours[child.node]}" stroke-width="{width:.1f}"{dashes}/>'
+                f' stroke="{self.colours[child.node]}" stroke-width="{width:.1f}"{dashes}/>'
             )
             y += width * squeeze
         return bands
 
-    def card(self, card: Card) -> str:
-        width, height, colour = self._widths[card.depth], card.height, self._colours[card.node]
+    def face(self, card: Card) -> str:
+        """What a card shows, about its top left corner."""
+        width, height, colour = card.width, card.height, self.colours[card.node]
         fill, stroke = (mix(colour, "#ffffff", 0.9), colour) if card.is_rule else ("#fff", LINE)
         dashes = ' stroke-dasharray="4 3"' * (not card.rows)
         parts = [
-            f'<g class="node{" rule" * card.is_rule}" {_identity(card)}'
-            f' transform="translate({self._lefts[card.depth]:.0f} {card.y - height / 2:.0f})">',
             f"<title>{escape(card.tooltip, False)}</title>",
             f'<rect class="card" width="{width:.0f}" height="{height}" rx="6" fill="{fill}"'
             f' stroke="{stroke}"{dashes}/>',
@@ -261,12 +306,14 @@ class _Drawing:
                 f'<tspan class="ink" font-size="13" fill="{INK}">{escape(line, False)}</tspan>'
             )
             if card.also and i == len(card.lines):
-                parts.append(f'<tspan dx="6">{escape(card.also, False)}</tspan>')
+                parts.append(f'<tspan dx="{6 * bool(line)}">{escape(card.also, False)}</tspan>')
             parts.append("</text>")
-        parts.append(_text(PADDING, height - 19, self._figures(card)))
         if card.rows:
+            parts.append(_text(PADDING, height - 19, self.figures(card)))
             parts += self._bar(card, height - 13, width - 2 * PADDING)
-        if card.is_rule:
+        if card.is_rule and not card.rows:
+            parts.append(_text(width + 8, height / 2 + 4, self._aside(card)))
+        elif card.is_rule:
             label, detail = self._answer(card)
             style = f' class="ink" font-size="14" font-weight="bold" fill="{INK}"'
             parts += [
@@ -274,7 +321,7 @@ class _Drawing:
                 _text(width + 16, height / 2 - 2, label, style),
                 _text(width + 16, height / 2 + 13, f"{detail} · rule {card.node}".lstrip(" ·")),
             ]
-        return "".join(parts) + "</g>"
+        return "".join(parts)
 
     def _bar(self, card: Card, y: float, width: float) -> list[str]:
         """The classes of a node's rows, or where their numbers lie."""
@@ -284,7 +331,7 @@ class _Drawing:
         if not rules.keys:
             at = PADDING + width * (stats[MEAN] - self._low) / self._range
             reach = width * stats[VARIANCE] ** 0.5 / self._range
-            parts.append(_box(at - reach, y, 2 * reach, 6, self._colours[card.node]))
+            parts.append(_box(at - reach, y, 2 * reach, 6, self.colours[card.node]))
             return [*parts, _box(at - 1, y - 2, 2, 10, INK, ' class="ink"')]
         lengths, x = stats * (width / (stats.sum() or 1)), float(PADDING)
         for label in np.flatnonzero(lengths >= 0.5).tolist():

@@ -9,6 +9,7 @@ from secateur.model.candidates import candidates
 from secateur.model.evaluate import evaluate
 from secateur.operations.datasets import opened
 from secateur.operations.loaded import Loaded
+from secateur.operations.preview import at_size
 from secateur.operations.service import Service
 from secateur.operations.views import Json
 from secateur.store import models
@@ -35,8 +36,8 @@ def evaluation(service: Service, ref: str, dataset: str, absent: str = "error") 
     return {**_about(loaded), "dataset": dataset, **report}
 
 
-def split_candidates(service: Service, ref: str, node: int) -> Json:
-    loaded = service.loaded.get(ref)
+def split_candidates(service: Service, ref: str, node: int, leaves: int | None = None) -> Json:
+    loaded = at_size(service, ref, leaves)
     with service.store.read() as db:
         row = models.get(db, loaded.id)
     needs = "Candidates are worked out from the training dataset"

@@ -7,6 +7,7 @@ from secateur.operations.service import Service
 from secateur.server.bridge import Bridge
 from secateur.server.front import Front
 from secateur.server.middleware import Middleware
+from secateur.web.app import add_pages
 
 
 def create_app(service: Service) -> Flask:
@@ -14,6 +15,7 @@ def create_app(service: Service) -> Flask:
     app = Flask("secateur", static_folder=None)
     app.extensions["secateur"] = service
     add_api(app)
+    add_pages(app)
     return app
 
 
