@@ -157,9 +157,9 @@ def _wording(condition: Condition) -> tuple[list[str], str]:
     """A condition in short lines, and what else passes it, which follows the last of them."""
     before, after, also = condition.phrase(8)
     subject = f"{before} {condition.attribute.text}".lstrip()
-    if condition.excluded and len(after) > MOST_CHARACTERS:
+    if after.startswith("not in") and len(after) > MOST_CHARACTERS:
         # The list is that of the other branches, whose cards show it.
-        after, also = "is anything else", condition.phrase(0)[2]
+        after = "is anything else"
     lines = _wrapped(subject)
     if len(lines[-1]) + len(after) < MOST_CHARACTERS:
         lines[-1] += f" {after}"

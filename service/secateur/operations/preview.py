@@ -36,6 +36,6 @@ def sampled_answers(
     with opened(service, dataset) as table:
         rows = np.random.default_rng(0).choice(table.n_rows, min(most, table.n_rows), False)
         columns = [loaded.model.target, *loaded.model.columns]
-        values = table.values[np.ix_([table.index(c.name) for c in columns], np.sort(rows))]
+        values = np.array([table.values[table.index(c.name), rows] for c in columns])
     values = np.ascontiguousarray(values[:, ~np.isnan(values[0])])
     return loaded.predictor.arrays(values[1:]).prediction, values[0]
