@@ -18,6 +18,8 @@ if __name__ == "__main__":
     parser.add_argument("--kills", type=int, default=100)
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
-    for name, count in faults.run(arguments.kills, arguments.seed, copies=25).items():
+    # Twenty folds make a job last long enough for most kills to land inside one.
+    request = {"features": ["tenure", "plan"], "validation": {"method": "folds", "folds": 20}}
+    for name, count in faults.run(arguments.kills, arguments.seed, 25, request).items():
         print(f"{name}: {count}")
     print("nothing was lost")

@@ -22,10 +22,10 @@ HEADER, *LINES = CHURN.read_text().splitlines(keepends=True)
 class Load:
     """Callers that retry as a careful client does, and remember what was acknowledged."""
 
-    def __init__(self, server, seed, copies):
+    def __init__(self, server, seed, copies, request):
         self.server, self.seed = server, seed
         self.table = HEADER + "".join(LINES) * copies
-        self.reference = server.train(self.table, "churned", name="reference", **QUICK)
+        self.reference = server.train(self.table, "churned", name="reference", **request)
         self.answers = server.predict("reference", [ROW])
         self.datasets = {self.reference["dataset"]: len(LINES) * copies}  # id -> rows
         self.models = [self.reference["id"]]
@@ -118,13 +118,16 @@ def check(server, load):
     return {**outcomes, "interrupted attempts": n_deaths, "datasets": len(load.datasets)}
 
 
-def run(n_kills, seed, copies=5):
-    """Raises AssertionError if anything is lost, and otherwise counts what happened."""
+def run(n_kills, seed, copies=5, request=QUICK):
+    """Raises AssertionError if anything is lost, and otherwise counts what happened.
+
+    Each job trains by `request` on that many `copies` of the example table.
+    """
     chance = random.Random(seed)
     victims = (VICTIMS * n_kills)[:n_kills]
     chance.shuffle(victims)
     with Server(web_workers=2, log_level="warning") as server:
-        load = Load(server, seed, copies)
+        load = Load(server, seed, copies, request)
         with ThreadPoolExecutor() as pool:
             paces = [(load.upload, 0.1), (load.train, 0.02), (load.predict, 0.02)]
             callers = [pool.submit(load.repeat, *pace) for pace in paces]

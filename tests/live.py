@@ -96,11 +96,13 @@ class Server(Remote):
         try:
             return self.start()
         except BaseException:
-            self.__exit__()
+            self.__exit__(None, None, None)
             raise
 
-    def __exit__(self, *_):
+    def __exit__(self, _kind, error, _traceback):
         self.stop()
+        if error:
+            error.add_note(f"The end of the server's log:\n{self.log()[-5000:]}")
         self._folder.cleanup()
 
     def _spawn(self, *command, **options):

@@ -1,7 +1,6 @@
-"""A web worker's start, its chores and its end."""
+"""A web worker's start, its sweeps and its end."""
 
 import asyncio
-import os
 import signal
 from collections.abc import Callable
 from typing import Any
@@ -18,11 +17,10 @@ async def lifespan(
 ) -> None:
     await receive()
     _drain_on_sigterm(service)
-    chores = asyncio.gather(_sweep(service), _end_with_master())
+    sweeping = asyncio.create_task(_sweep(service))
     await send({"type": "lifespan.startup.complete"})
     await receive()
-    chores.cancel()
-    await asyncio.gather(chores, return_exceptions=True)
+    sweeping.cancel()
     at_end()
     service.close()
     await send({"type": "lifespan.shutdown.complete"})
@@ -46,11 +44,3 @@ async def _sweep(service: Service) -> None:
         except Exception:
             log_exception("sweep failed")
         await asyncio.sleep(SWEEP_SECONDS)
-
-
-async def _end_with_master() -> None:
-    """An orphan would keep the port from the next start."""
-    master = os.getppid()
-    while os.getppid() == master:
-        await asyncio.sleep(0.2)
-    signal.raise_signal(signal.SIGTERM)

@@ -4,6 +4,7 @@ import gc
 import logging
 import os
 import resource
+import signal
 import tempfile
 from contextlib import closing, suppress
 from pathlib import Path
@@ -43,7 +44,13 @@ class WebWorker(UvicornWorker):
         "proxy_headers": False,
         "server_header": False,
         "timeout_graceful_shutdown": DRAIN_SECONDS - 2,
+        "timeout_notify": 0,  # as often as uvicorn will, which is each second
     }
+
+    async def callback_notify(self) -> None:
+        await super().callback_notify()
+        if os.getppid() != self.ppid:  # an orphan would keep the port from the next start
+            signal.raise_signal(signal.SIGTERM)
 
 
 class JsonLogger(Logger):
