@@ -86,6 +86,7 @@ class LoadedModels:
 
 
 def _estimated_bytes(model: Model, n_document_bytes: int) -> int:
-    answers = 300 * len(model.tree) + 100 * model.tree.value.size
-    categories = 300 * sum(len(column.categories) for column in model.columns)
-    return 30_000 + 3 * n_document_bytes + answers + categories
+    """A little above what tracemalloc shows once every leaf has answered."""
+    answers = 300 * len(model.tree) + 50 * model.tree.value.size
+    columns = sum(400 + 250 * len(column.categories) for column in model.inputs)
+    return 25_000 + 2 * n_document_bytes + answers + columns
