@@ -27,7 +27,16 @@ MB = 2**20
 
 
 def make_table(n_rows: int, n_columns: int, kind: str, seed: int = 0) -> pl.DataFrame:
-    """The last column is a label. `mixed` has decimals, counts, categories, a date and blanks."""
+    """The last column is a label. `mixed` has decimals, counts, categories, a date and blanks.
+
+    `identified` is `mixed` with a unique text id and a timestamp, which pandas leaves as text.
+    """
+    if kind == "identified":
+        order = pl.Series(np.random.default_rng(seed).permutation(n_rows))
+        moments = (order * 97_000 + 1_500_000_000_000).cast(pl.Datetime("ms"))
+        return make_table(n_rows, n_columns, "mixed", seed).with_columns(
+            x0="C" + order.cast(pl.String), x1=moments.dt.to_string("%F %T")
+        )
     rng = np.random.default_rng(seed)
     columns = {}
     for i in range(n_columns - 1):
@@ -115,20 +124,25 @@ def measure(n_rows: int, n_columns: int, kind: str, repeats: int) -> dict[str, f
     }
 
 
-def main(measure: Callable[..., dict[str, float]], about: str, n_columns: int) -> None:
+def main(
+    measure: Callable[..., dict[str, float]],
+    about: str,
+    n_columns: int,
+    kinds: tuple[str, ...] = KINDS,
+) -> None:
     parser = argparse.ArgumentParser(
         description=about, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--columns", type=int, default=n_columns)
-    parser.add_argument("--kind", choices=KINDS, action="append", help="default: each in turn")
+    parser.add_argument("--kind", choices=kinds, action="append", help="default: each in turn")
     parser.add_argument("--repeats", type=int, default=3)
     given = parser.parse_args()
-    for kind in given.kind or KINDS:
+    for kind in given.kind or kinds:
         print(f"{given.rows:,} x {given.columns}, {kind} (pandas {pd.__version__})")
         for name, figure in measure(given.rows, given.columns, kind, given.repeats).items():
             print(f"  {figure:8.2f}  {name}", flush=True)
 
 
 if __name__ == "__main__":
-    main(measure, __doc__, n_columns=50)
+    main(measure, __doc__, n_columns=50, kinds=(*KINDS, "identified"))

@@ -80,8 +80,10 @@ class Column:
             raise nested_column(self.name, cells, locate)
         if self.type not in ("number", "date"):
             return self._codes_of(cells)
-        if self.type == "number" and cells.dtype.is_numeric():
-            values = cells.cast(pl.Float64).to_numpy()
+        if self.type == "number" and cells.dtype.is_integer():
+            return cells.cast(pl.Float64).to_numpy()
+        if self.type == "number" and cells.dtype.is_float():
+            values = cells.to_numpy()
             wrong = np.flatnonzero(np.isinf(values))
         else:
             values, cells = self._read(cells)

@@ -43,8 +43,7 @@ def read_for_scoring(
         kept: dict[int, dict[int, pl.Series]] = {names.index(name): {} for name in keep}
         read = [(k, columns[k], i) for k, i in enumerate(places) if i is not None]
         wanted: dict[int, type[pl.DataType]] = {
-            i: pl.Float64 if column.type == "number" and column.decimal == "." else pl.String
-            for _, column, i in read
+            i: _reading_type(column, sheet, i) for _, column, i in read
         }
         wanted |= dict.fromkeys(kept, pl.String)
         if len(columns) * sheet.capacity > limits.max_scored_cells:
@@ -79,6 +78,15 @@ def _with_options(column: Column, options: ReadOptions) -> Column:
     if column.type == "date" and options.date_order:
         return replace(column, date_order=options.date_order)
     return column
+
+
+def _reading_type(column: Column, sheet: Sheet, i: int) -> type[pl.DataType]:
+    if column.type != "number":
+        return pl.String
+    sample = [cells[i] for cells in sheet.sample if i < len(cells)]
+    if any(sample) and all(len(cell) < 9 and not cell.strip("-0123456789") for cell in sample):
+        return pl.Int32  # quicker to parse than floats
+    return pl.Float64 if column.decimal == "." else pl.String
 
 
 def _places(

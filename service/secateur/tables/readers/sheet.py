@@ -16,7 +16,7 @@ from secateur.tables.readers.header import Layout
 
 # The columns to read, by their place in the header. A numeric type in place of String says that a
 # reader of text may convert the column itself, in a block where it holds only bare numbers with a
-# decimal point (Float64) or bare whole numbers without leading zeros (Int64).
+# decimal point (Float64), bare whole numbers (Int32), or those without leading zeros (Int64).
 Wanted = Mapping[int, type[pl.DataType]]
 
 BLOCK_CELLS = 400_000
