@@ -226,7 +226,8 @@ LEAST_CONTRAST = """() => {
     .filter((e) => e.checkVisibility() && [...e.childNodes].some((n) => n.data?.trim()))
     .map((e) => {
       const behind = [];
-      for (let at = e; at; at = at.parentElement) behind.unshift(getComputedStyle(at).backgroundColor);
+      for (let at = e; at; at = at.parentElement)
+        behind.unshift(getComputedStyle(at).backgroundColor);
       const card = e.closest(".node")?.querySelector(".card");
       if (card) behind.push(getComputedStyle(card).fill);
       const ink = getComputedStyle(e)[e instanceof SVGElement ? "fill" : "color"];

@@ -9,6 +9,7 @@ import textwrap
 import unicodedata
 from collections.abc import Container
 from dataclasses import dataclass, field
+from functools import cached_property
 from html import escape
 
 import numpy as np
@@ -19,12 +20,14 @@ from secateur.exports.review import amount, rows_text
 from secateur.exports.source import Origin, headline
 from secateur.model.attributes import printable, shown
 from secateur.model.conditions import Condition, percent
-from secateur.model.metrics import counts
+from secateur.model.metrics import count
 from secateur.model.rules import RuleList
 
 INK, MUTED, LINE = "#1b2430", "#5b6673", "#c9d0d8"
 MARGIN, PADDING, LINE_HEIGHT, ROW_GAP, COLUMN_GAP = 24, 10, 16, 10, 48
 WIDEST_BAND, MOST_CHARACTERS, MOST_LINES, MOST_IN_LEGEND = 28, 29, 4, 40
+# Midway between branches farther apart than this, a card would be alone on the screen.
+FARTHEST_CENTRED = 720
 
 # Widths of Helvetica's and Arial's characters, in ems: no font is at hand to measure.
 _WIDTHS = {
@@ -182,11 +185,13 @@ class Drawing:
     """The cards in breadth-first order. Only the splits in `opened` show their branches."""
 
     def __init__(self, rules: RuleList, opened: Container[int] | None = None) -> None:
-        self._rules, self.colours = rules, node_colours(rules)
+        self._rules = rules
         self._palette = list(map(class_colour, range(len(rules.keys))))
-        rows = counts(rules.tree.nodes["rows"])
-        self._total = rows[0] or 1
-        self.cards = [Card(0, 0, not rules.branches[0], rows[0], ["All rows"], "", "All rows")]
+        rows = rules.tree.nodes["rows"].item
+        self._total = rows(0) or 1
+        self.cards = [
+            Card(0, 0, not rules.branches[0], count(rows(0)), ["All rows"], "", "All rows")
+        ]
         for card in self.cards:
             card.is_folded = not (card.is_rule or opened is None or card.node in opened)
             for to, condition in (
@@ -204,7 +209,7 @@ class Drawing:
                         to,
                         card.depth + 1,
                         not rules.branches[to],
-                        rows[to],
+                        count(rows(to)),
                         lines,
                         also,
                         condition.text,
@@ -213,10 +218,18 @@ class Drawing:
             self.cards += card.children
         self._stack()
         self._columns()
-        if not rules.keys:
-            means, spreads = rules.tree.stats[:, MEAN], np.sqrt(rules.tree.stats[:, VARIANCE])
-            self._low = float((means - spreads).min())
-            self._range = float((means + spreads).max()) - self._low or 1
+
+    @cached_property
+    def colours(self) -> list[str]:
+        return node_colours(self._rules)
+
+    @cached_property
+    def _scale(self) -> tuple[float, float]:
+        """Where the bars of a regression start, and the range that they cover."""
+        stats = self._rules.tree.stats
+        means, spreads = stats[:, MEAN], np.sqrt(stats[:, VARIANCE])
+        low = float((means - spreads).min())
+        return low, float((means + spreads).max()) - low or 1
 
     def _stack(self) -> None:
         """Give each subtree a strip of its own, and centre each card on its children."""
@@ -229,6 +242,8 @@ class Drawing:
         for card in reversed(self.cards):
             ends = card.children[:1] + card.children[-1:]
             card.y = sum(end.y for end in ends) / 2 if ends else card.top + card.span / 2
+            if ends and ends[1].y - ends[0].y > FARTHEST_CENTRED:
+                card.y = ends[0].y
         self.height = self.cards[0].span - ROW_GAP / 2
 
     def _columns(self) -> None:
@@ -329,8 +344,9 @@ class Drawing:
         stats = (rules.train.stats if card.is_rule else rules.tree.stats)[card.node]
         parts = [_box(PADDING, y, width, 6, "#e3e7ec", ' class="track"')]
         if not rules.keys:
-            at = PADDING + width * (stats[MEAN] - self._low) / self._range
-            reach = width * stats[VARIANCE] ** 0.5 / self._range
+            low, extent = self._scale
+            at = PADDING + width * (stats[MEAN] - low) / extent
+            reach = width * stats[VARIANCE] ** 0.5 / extent
             parts.append(_box(at - reach, y, 2 * reach, 6, self.colours[card.node]))
             return [*parts, _box(at - 1, y - 2, 2, 10, INK, ' class="ink"')]
         lengths, x = stats * (width / (stats.sum() or 1)), float(PADDING)

@@ -11,7 +11,7 @@ from secateur.exports.svg import Card, Drawing
 from secateur.model.rules import RuleList
 
 # A first view is cut to what can be read on a laptop's screen without zooming.
-FIRST_WIDTH, FIRST_HEIGHT, FIRST_ENDS = 1300, 880, 15
+FIRST_WIDTH, FIRST_HEIGHT, FIRST_ENDS = 1360, 880, 15
 MOST_ENDS = 2000  # of "Open all": a browser slows down on more
 OVERVIEW_WIDTH, OVERVIEW_DEPTH = 1000, 14
 

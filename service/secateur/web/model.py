@@ -15,14 +15,14 @@ from secateur.exports import DIALECTS, EXPORT_FORMATS, RULE_FORMATS
 from secateur.exports.colours import HIGH, LOW, MIDDLE
 from secateur.exports.svg import Drawing
 from secateur.model import describe
-from secateur.model.rules import Outcomes, Rule, RuleList
+from secateur.model.rules import Outcomes, RuleList
 from secateur.operations import datasets, models, preview, reports
 from secateur.operations.loaded import Loaded
 from secateur.operations.views import Json
 from secateur.web import charts, folding, report
 
 blueprint = Blueprint("model", __name__, url_prefix="/models/<ref>")
-MOST_RULES, SAMPLED_ROWS = 1000, 1500
+SAMPLED_ROWS = 1500
 
 
 class Size(Schema):
@@ -94,7 +94,7 @@ def page(ref: str) -> str:
         overview=folding.overview(rules.tree),
         scale=(LOW, MIDDLE, HIGH),
         curve=charts.pruning_curve(model, model.steps[saved.chosen]),
-        listed=_listed(rules),
+        listed=report.largest_rules(rules),
         importance=(importance := describe.importance(model)),
         inputs=sorted(model.columns, key=lambda column: -importance[column.name]),
         **_errors(loaded, metrics, dataset),
@@ -110,11 +110,6 @@ def _dataset(view: Json) -> Json | None:
     with suppress(NotFound):
         return view["dataset"] and datasets.get_dataset(service(), view["dataset"])
     return None
-
-
-def _listed(rules: RuleList) -> list[Rule]:
-    largest = sorted(rules.ids, key=lambda node: -rules.train.rows[node])
-    return list(map(rules.rule, largest[:MOST_RULES]))
 
 
 def _errors(loaded: Loaded, metrics: Json, dataset: Json | None) -> dict[str, Any]:

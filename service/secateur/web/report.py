@@ -1,4 +1,4 @@
-"""The parts of a model's page that take more than a template: its mistakes and its command."""
+"""The parts of a model's page that take more than a template: rules, mistakes, a command."""
 
 import json
 import shlex
@@ -7,10 +7,18 @@ from typing import Any
 import numpy as np
 
 from secateur.engine.tree import COLUMN
-from secateur.model.rules import RuleList
+from secateur.model.rules import Rule, RuleList
 from secateur.tables.column import Column
 
-MOST_CLASSES_IN_MATRIX, LISTED_MISTAKES = 30, 20
+MOST_RULES, MOST_CLASSES_IN_MATRIX, LISTED_MISTAKES = 1000, 30, 20
+
+
+def largest_rules(rules: RuleList) -> list[Rule]:
+    """Most rows first. A list that is cut short holds leaves alone, which takes no walk."""
+    is_cut = rules.tree.n_leaves > MOST_RULES
+    ids = np.flatnonzero(rules.tree.is_leaf).tolist() if is_cut else rules.ids
+    ids = sorted(ids, key=lambda node: -rules.train.rows[node])
+    return list(map(rules.rule, ids[:MOST_RULES] if is_cut else ids))
 
 
 def commonest_mistakes(confusion: list[list[float]]) -> list[tuple[int, int]]:

@@ -1,6 +1,9 @@
 """Jinja filters that put values into words, the way the exported rules do."""
 
+import re
 from typing import Any
+
+from markupsafe import Markup, escape
 
 from secateur.exports.colours import class_colour
 from secateur.exports.review import amount, answer_text, count_text, rows_text
@@ -15,6 +18,11 @@ def plural(n: float, noun: str) -> str:
 def label(value: Any) -> str:
     """A name, class, category or cell."""
     return printable(label_key(value))
+
+
+def prose(message: str) -> Markup:
+    """A note or a problem's detail, with its `field_names` set as code."""
+    return Markup(re.sub(r"`([\w.: ]+)`", r"<code>\1</code>", escape(message)))
 
 
 def moment(timestamp: str) -> str:
@@ -34,6 +42,7 @@ FILTERS = {
     "figure": count_text,
     "rows": rows_text,
     "plural": plural,
+    "prose": prose,
     "moment": moment,
     "colour": class_colour,
 }

@@ -12,7 +12,10 @@ export function closeNode() {
 }
 
 export async function chooseNode(key) {
-  if (!key) return closeNode(), light(null);
+  if (!key) {
+    closeNode();
+    return light(null);
+  }
   const signal = nextSignal();
   const path = key.node ? `nodes/${key.node}` : `nodes/${key.otherwise}/otherwise`;
   [panel.innerHTML] = await Promise.all([part(path, undefined, signal), light(key)]);

@@ -3,17 +3,24 @@ import { attempt, json } from "./request.js";
 
 const { model } = document.querySelector("#job").dataset;
 
+const stage = document.querySelector("#stage");
+
 async function follow() {
-  let pause = 3000; // if the service is away, as it is during a restart
-  await attempt(async () => {
-    const { status, progress } = await json("GET", `/v1/models/${model}?wait=0.4`);
-    if (status !== "queued" && status !== "running") return (pause = null), location.reload();
-    document.querySelector("progress").value = progress.fraction;
-    const stage = document.querySelector("#stage");
-    if (stage.textContent !== progress.stage) stage.textContent = progress.stage;
-    pause = 100;
-  });
-  if (pause) setTimeout(follow, pause);
+  const { status, progress } = await json("GET", `/v1/models/${model}?wait=0.4`);
+  if (status !== "queued" && status !== "running") return location.reload();
+  document.querySelector("progress").value = progress.fraction;
+  // Only when it changes, since a screen reader announces each.
+  if (stage.textContent !== progress.stage) stage.textContent = progress.stage;
+  setTimeout(keepFollowing, 100);
 }
 
-follow();
+function keepFollowing() {
+  attempt(() =>
+    follow().catch((error) => {
+      setTimeout(keepFollowing, 3000); // the service may be restarting
+      throw error;
+    }),
+  );
+}
+
+keepFollowing();

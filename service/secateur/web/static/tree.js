@@ -61,7 +61,7 @@ export async function light(key) {
 const choose = (key) => stage.dispatchEvent(new CustomEvent("choose", { detail: key, bubbles: true }));
 
 stage.addEventListener("click", ({ target }) => {
-  const card = target.closest(".node, .overview rect");
+  const card = target.closest(".node, .bands path, .overview rect");
   if (card?.matches(".node")) focus(card);
   if (target.closest(".knob")) attempt(() => toggle(card));
   else if (card) choose(keyOf(card));

@@ -18,8 +18,11 @@ function valueOf({ type, value }) {
 }
 
 function fill(field, value) {
-  if (field.options) field.selectedIndex = [...field.options].findIndex((o) => JSON.parse(o.value) === value);
-  else field.value = (field.type === "datetime-local" ? value?.slice(0, 19) : value) ?? "";
+  if (field.options) {
+    field.selectedIndex = [...field.options].findIndex((one) => JSON.parse(one.value) === value);
+  } else {
+    field.value = (field.type === "datetime-local" ? value?.slice(0, 19) : value) ?? "";
+  }
 }
 
 async function predict(values) {

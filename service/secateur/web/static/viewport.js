@@ -35,7 +35,8 @@ export function fit(least = LEAST) {
 /** As much of the drawing as can be read, from its root. */
 export function start() {
   fit(READABLE);
-  const [box, root] = [viewport, viewport.querySelector(".node")].map((it) => it.getBoundingClientRect());
+  const box = viewport.getBoundingClientRect();
+  const root = viewport.querySelector(".node").getBoundingClientRect();
   viewport.scrollTo(0, viewport.scrollTop + root.y - box.y - (box.height - root.height) / 2);
 }
 
