@@ -24,8 +24,11 @@ def browser():
 
 
 @pytest.fixture
-def visit(browser, server):
-    """Opens a path. `refusals` are the statuses that the test means to provoke."""
+def visit(browser, server, make_server):
+    """Opens a path. `refusals` are the statuses that the test means to provoke.
+
+    It asks for `make_server` so that its pages close before a test's own server does.
+    """
     faults = []
 
     def opened(path, on=server, refusals=(), **options):

@@ -84,8 +84,10 @@ def test_a_model_without_its_dataset_says_what_it_lacks(client):
 
 def test_a_failed_job_gives_its_cause(client):
     model = client.submit(CHURN, "churned").expect(202)
-    client.queue.fail(client.queue.claim()["id"], {"code": "out_of_memory", "detail": "No <room>."})
-    assert "No &lt;room&gt;." in page_of(client, f"/models/{model['id']}")
+    client.queue.fail(
+        client.queue.claim()["id"], {"code": "out_of_memory", "detail": "No <room> for `bins`."}
+    )
+    assert "No &lt;room&gt; for <code>bins</code>." in page_of(client, f"/models/{model['id']}")
 
 
 def test_trying_a_row_is_not_counted_as_a_prediction(client, monkeypatch):

@@ -22,7 +22,7 @@ def label(value: Any) -> str:
 
 def prose(message: str) -> Markup:
     """A note or a problem's detail, with its `field_names` set as code."""
-    return Markup(re.sub(r"`([\w.: ]+)`", r"<code>\1</code>", escape(message)))
+    return Markup(re.sub(r"`([\w.: ]+)`", r"<code>\1</code>", str(escape(message))))
 
 
 def moment(timestamp: str) -> str:

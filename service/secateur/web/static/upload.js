@@ -97,6 +97,8 @@ for (const type of ["dragover", "dragleave", "drop"]) {
 document.addEventListener("change", ({ target }) => {
   if (target.matches(".type")) attempt(() => retype(target));
 });
+// Coming back from a model, the dataset is in use and must not be replaced any more.
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 addEventListener("popstate", () => {
   if (form.isConnected !== (location.pathname === "/")) location.reload();
 });
