@@ -175,7 +175,7 @@ def test_every_format_downloads_and_the_command_runs(visit, server, churn):
     sent = {}
     for control in page.locator("#downloads :is(a, button)").all():
         with page.expect_download() as download, page.expect_request("**/v1/**") as request:
-            control.click()
+            control.click(delay=120)  # Chromium drops the eleventh download within a second
         sent[request.value.url.removeprefix(server.url)] = download.value
     assert len(sent) == len(RULE_FORMATS) + len(EXPORT_FORMATS)
     for path, download in sent.items():
