@@ -210,6 +210,15 @@ def test_the_last_cell_counts_as_much_as_the_first(read, small_blocks, early, la
         assert float(cells(table)[49]) == 49
 
 
+@pytest.mark.parametrize("late", ["07,a", '"007",a', " 07,a", "0" * 30 + "7,a"])
+@pytest.mark.parametrize("end", ["", "\n", "\r\n"])
+def test_a_late_leading_zero_is_seen_in_any_position(read, late, end):
+    lines = [f"{i % 50},09:30" for i in range(300)] + [late]
+    for order in (1, -1):
+        text = "\n".join(",".join(line.split(",")[::order]) for line in ["x,y", *lines])
+        assert cells(read(text + end))[-1] == late[:-2].strip(' "')
+
+
 def test_a_word_after_30000_numbers_is_refused(refuse):
     lines = "".join(f"{i},a\n" for i in range(30_000))
     assert "line 30002: 'pending'" in refuse(f"x,y\n{lines}pending,b\n").detail

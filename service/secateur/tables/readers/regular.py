@@ -16,6 +16,7 @@ from secateur.tables.readers.sheet import Block, Wanted
 from secateur.tables.readers.text import count
 
 _QUOTED = re.compile(rb'"[^"]*"')
+_MOST_DIGITS = 20
 _STEP = 2**19  # bytes at a time: they stay in the cache, and other threads run in between
 
 
@@ -87,16 +88,28 @@ class RegularReader:
         """A cell such as 01067 would lose its zero in a column that is read as whole numbers."""
         codes = np.frombuffer(data, np.uint8)
 
-        def has_zero_then_digit(part: Any) -> bool:
-            # Line ends, spaces and the quote are all at or below `"`.
-            after_edge = (part[:-2] <= ord('"')) | (part[:-2] == self._separator[0])
-            return bool((after_edge & (part[1:-1] == ord("0")) & (part[2:] - ord("0") < 10)).any())
+        def is_edge(code: Any) -> Any:  # line ends, spaces and the quote are all at or below `"`
+            return (code <= ord('"')) | (code == self._separator[0])
 
-        parts = (codes[start : start + _STEP + 2] for start in range(0, len(codes), _STEP))
-        if not re.match(b"0[0-9]", data) and not any(map(has_zero_then_digit, parts)):
-            return False
-        mark = self._mark  # dates and times also pass that quick test
-        return _contains(data, rf'(?:^|[\n{mark}])["\t ]*0[0-9]+["\t\r ]*[\n{mark}]')
+        def is_digit(code: Any) -> Any:
+            return code - ord("0") < 10
+
+        if re.match(b"0[0-9]", data):
+            return True
+        for start in range(0, len(codes), _STEP):
+            part = codes[start : start + _STEP + 2]
+            found = is_edge(part[:-2]) & (part[1:-1] == ord("0")) & is_digit(part[2:])
+            # Each run of digits is followed to its end, since 01/02/2024 and 09:30 do not count.
+            ends = np.flatnonzero(found) + start + 3
+            for _ in range(_MOST_DIGITS):
+                if not len(ends):
+                    break
+                if is_edge(codes[ends]).any():
+                    return True
+                ends = ends[is_digit(codes[ends])] + 1
+            else:
+                return True
+        return False
 
     def _has_full_rows(self, data: bytes, last: pl.Series) -> bool:
         n_separators = self._width - 1
