@@ -5,6 +5,7 @@ import logging
 import os
 import resource
 import signal
+import sys
 import tempfile
 from contextlib import closing, suppress
 from pathlib import Path
@@ -82,6 +83,9 @@ class Application(BaseApplication):
     def load(self) -> Any:
         # Every row of a request is a list or a dict, and 700 of those start a collection.
         gc.set_threshold(50_000)
+        # The event loop waits this long for the interpreter, several times a request, while a
+        # thread renders a large export. The default is 5 ms.
+        sys.setswitchinterval(0.0005)
         return create_asgi(Service(self._settings))
 
 
