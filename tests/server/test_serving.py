@@ -109,6 +109,13 @@ def test_a_large_chunked_upload_arrives_whole(server):
     assert server.post("/v1/datasets", data=chunks).expect(201)["rows"] == 500_000
 
 
+def test_a_large_answer_arrives_whole_on_a_connection_that_then_closes(server, model):
+    table = b"tenure,plan\n" + b"3,basic\n50,pro\n" * 150_000
+    reply = server.post("/v1/models/served/predict", data=table, headers={"Connection": "close"})
+    _, *lines = reply.expect(200).splitlines()
+    assert lines == lines[:2] * 150_000
+
+
 def begin(server, line, *headers, body=b""):
     """A connection on which a request has been sent as far as `body`."""
     connection = socket.create_connection(("127.0.0.1", server.port), timeout=60)

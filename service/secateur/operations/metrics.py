@@ -21,7 +21,10 @@ _SECONDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 
 def share_between_processes(folder: Path) -> None:
     """Keep the counters of this process and of its forks in files, which any of them can sum."""
     os.environ[_FOLDER] = str(folder)
-    values.ValueClass = values.MultiProcessValue()
+    # The library asks for the process's id at every count, and asking the system is slow.
+    process_id = cache(os.getpid)
+    os.register_at_fork(after_in_child=process_id.cache_clear)
+    values.ValueClass = values.MultiProcessValue(process_id)
 
 
 class Metrics:

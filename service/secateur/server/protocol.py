@@ -1,9 +1,41 @@
-"""uvicorn's HTTP protocol, made to decline an upgrade without losing the request's body."""
+"""uvicorn's HTTP protocol, with fewer system calls, and able to decline an upgrade."""
 
+import asyncio
 import sys
+from typing import Any
 
 from httptools import HttpParserUpgrade, HttpRequestParser
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+
+
+class _Gathering:
+    """A transport that sends all that one turn of the event loop wrote in one system call.
+
+    uvicorn writes an answer's head and body apart, and a send costs as much as a prediction.
+    """
+
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self._transport = transport
+        self._call_soon = asyncio.get_running_loop().call_soon
+        self._parts: list[bytes] = []
+        self.is_closing = transport.is_closing
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._transport, name)
+
+    def write(self, data: bytes) -> None:
+        if not self._parts:
+            self._call_soon(self._send)
+        self._parts.append(data)
+
+    def _send(self) -> None:
+        parts, self._parts = self._parts, []
+        if parts and not self.is_closing():
+            self._transport.write(b"".join(parts))
+
+    def close(self) -> None:
+        self._send()
+        self._transport.close()
 
 
 class Protocol(HttpToolsProtocol):
@@ -12,6 +44,9 @@ class Protocol(HttpToolsProtocol):
     The parser stops after such a request's headers, and uvicorn goes on as if it had no body. Here
     the request is parsed again without the offer.
     """
+
+    def connection_made(self, transport: Any) -> None:
+        super().connection_made(_Gathering(transport))  # type: ignore[arg-type]
 
     def _should_upgrade(self) -> bool:
         return self._get_upgrade() is not None
