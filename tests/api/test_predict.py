@@ -1,7 +1,9 @@
 import csv
+import gc
 import gzip
 import io
 import json
+import tracemalloc
 
 import polars as pl
 import pytest
@@ -122,6 +124,22 @@ def test_one_bad_cell_refuses_the_whole_file(client):
     detail = client.post(PATH, data=CSV + "010,pro,soon\n").expect(422)["detail"]
     assert "tenure" in detail and "soon" in detail
     assert list((client.service.store.data_dir / "tmp").iterdir()) == []
+
+
+def test_a_refused_body_is_freed_without_a_collection(client):
+    body = json.dumps({"rows": [{"note": "x" * 2**22}], "typo": 1})
+    gc.disable()
+    tracemalloc.start()
+    try:
+        for _ in range(5):
+            client.post(PATH, data=body).expect(422)
+        texts = tracemalloc.take_snapshot().filter_traces(
+            [tracemalloc.Filter(True, "*/parsing.py")]
+        )
+    finally:
+        tracemalloc.stop()
+        gc.enable()
+    assert sum(trace.size for trace in texts.traces) < 2**22
 
 
 def test_loaded_models_stay_within_their_memory(make_client):

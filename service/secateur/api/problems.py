@@ -1,5 +1,6 @@
 """Every failure as an HTTP answer."""
 
+import traceback
 from typing import Any
 
 import orjson
@@ -43,7 +44,15 @@ def respond(error: Exception) -> Response:
     status, headers, body = render(as_problem(error), request.path)
     if isinstance(error, MethodNotAllowed):
         headers.append(("Allow", ", ".join(sorted(error.valid_methods or ()))))
+    _release_frames(error)
     return Response(body, status, headers)
+
+
+def _release_frames(error: BaseException | None) -> None:
+    """An error and its frames can form a cycle, which keeps a large body until a collection."""
+    while error is not None:
+        traceback.clear_frames(error.__traceback__)
+        error = error.__context__
 
 
 def as_problem(error: Exception) -> Problem:

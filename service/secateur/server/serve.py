@@ -82,7 +82,7 @@ class Application(BaseApplication):
 
     def load(self) -> Any:
         # Every row of a request is a list or a dict, and 700 of those start a collection.
-        gc.set_threshold(50_000)
+        gc.set_threshold(10_000)
         # The event loop waits this long for the interpreter, several times a request, while a
         # thread renders a large export. The default is 5 ms.
         sys.setswitchinterval(0.0005)
