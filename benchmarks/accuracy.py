@@ -38,7 +38,10 @@ def score_fold(server, table, params, train, test):
     started = time.perf_counter()
     model = server.train(dataset, table["target"], task=table["task"], params=params)
     seconds = time.perf_counter() - started
-    path, headers = f"/v1/models/{model['id']}/predict", {"Accept": "application/vnd.apache.parquet"}
+    path, headers = (
+        f"/v1/models/{model['id']}/predict",
+        {"Accept": "application/vnd.apache.parquet"},
+    )
     answers = pd.read_parquet(io.BytesIO(server.post(path, data=test, headers=headers).expect(200)))
     actual = pd.read_csv(io.BytesIO(test), dtype=str, keep_default_na=False)[table["target"]]
     claimed = model["metrics"]["validation"]
@@ -86,7 +89,9 @@ def main():
             by_table = pd.DataFrame(ours).T
             summary = {"secateur": summarise(by_table)}
             for peer in sorted(set.intersection(*(set(peers[name]) for name in ours))):
-                summary[peer] = summarise(pd.DataFrame([peers[name][peer] for name in ours], dtype=float))
+                summary[peer] = summarise(
+                    pd.DataFrame([peers[name][peer] for name in ours], dtype=float)
+                )
             for frame in (by_table, pd.DataFrame(summary).T):
                 print(frame.dropna(axis=1, how="all").round(4).to_string(na_rep=""), end="\n\n")
 

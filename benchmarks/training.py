@@ -73,10 +73,13 @@ def ours(server, shape, dataset, params, repeats):
 
 
 def lightgbm_tree(shape, x, y):
-    """With many classes, one round grows a tree for each: the least that LightGBM can do."""
+    """One tree of squared error, which on two classes is the Gini criterion.
+
+    LightGBM grows a tree for each of many classes. To time just one, it regresses on the class
+    index, which works here because the classes are ordered.
+    """
     params = {
-        "objective": "multiclass" if shape.classes > 2 else "regression",
-        "num_class": shape.classes if shape.classes > 2 else 1,
+        "objective": "regression",
         "learning_rate": 1,
         "max_depth": 10,
         "num_leaves": 1024,
@@ -91,13 +94,10 @@ def lightgbm_tree(shape, x, y):
 
 
 def xgboost_tree(shape, x, y):
-    """Squared error on class indicators is the Gini criterion, in one tree with vector leaves."""
+    """The same tree. XGBoost's vector leaves do not take categories."""
     kinds = ["c" if i in shape.categorical else "q" for i in range(shape.columns)]
     options = {"feature_types": kinds, "enable_categorical": True, "nthread": THREADS}
     params = {"eta": 1, "lambda": 0, "max_depth": 10, "min_child_weight": 20, "nthread": THREADS}
-    if shape.classes > 2:
-        y = np.eye(shape.classes, dtype=np.float32)[y]
-        params["multi_strategy"] = "multi_output_tree"
     return xgboost.train(params, xgboost.QuantileDMatrix(x, y, **options), 1).inplace_predict
 
 
@@ -108,7 +108,7 @@ def peer(shape, fit, repeats):
     x, y = shape.fresh()
     answers = predict(x.astype(np.float32))
     if shape.classes:
-        answers = answers.argmax(axis=1) if answers.ndim > 1 else answers > 0.5
+        answers = answers.argmax(axis=1) if answers.ndim > 1 else np.rint(answers)
     return seconds, score(shape, answers, y)
 
 
@@ -121,7 +121,9 @@ def report(title, mine, peers):
 def histogram(server, options):
     for shape in (shape.scaled(options.scale) for shape in SHAPES):
         dataset = upload(server, shape)
-        mine = ours(server, shape, dataset, ONE_TREE | {"numeric_split": "histogram"}, options.repeats)
+        mine = ours(
+            server, shape, dataset, ONE_TREE | {"numeric_split": "histogram"}, options.repeats
+        )
         server.delete(f"/v1/datasets/{dataset['id']}")
         fits = {"LightGBM": lightgbm_tree, "XGBoost": xgboost_tree}
         report(shape, mine, {name: peer(shape, fit, options.repeats) for name, fit in fits.items()})
@@ -140,12 +142,20 @@ def exact(server, options):
                 return DecisionTreeRegressor(**limits, random_state=0).fit(x, y).predict
 
             mine = ours(server, shape, dataset, ONE_TREE | limits, 1)
-            report(f"{shape}, exact, depth {depth or 'full'}", mine, {"scikit-learn": peer(shape, fit, 1)})
+            report(
+                f"{shape}, exact, depth {depth or 'full'}",
+                mine,
+                {"scikit-learn": peer(shape, fit, 1)},
+            )
         server.delete(f"/v1/datasets/{dataset['id']}")
 
 
 def auto(server, options):
-    for shape in (Shape(1000, 20), Shape(1000, 20, classes=0), Shape(1000, 30, classes=10, mixed=True)):
+    for shape in (
+        Shape(1000, 20),
+        Shape(1000, 20, classes=0),
+        Shape(1000, 30, classes=10, mixed=True),
+    ):
         dataset = upload(server, shape)
         seconds, _ = best_time(lambda: server.train(dataset, "y"), options.repeats)  # noqa: B023
         print(f"{shape}, defaults: {seconds:.3f} s", flush=True)
@@ -195,7 +205,9 @@ def peak_memory(process):
 
 def main():
     parts = {part.__name__: part for part in (histogram, exact, auto, tennis, large)}
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("--scale", type=float, default=1, help="a share of each table's rows")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--tables", type=Path)

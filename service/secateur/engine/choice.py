@@ -7,12 +7,14 @@ import numpy as np
 from secateur.engine.estimates import estimate
 from secateur.engine.evidence import Evidence, joined
 from secateur.engine.fitting import Rows
+from secateur.engine.losses import association
 from secateur.engine.recipe import ALL_ROWS, Recipe
 from secateur.engine.sequence import Sequence, curve, evidence_of, rank_splits, standard_errors
 from secateur.engine.tally import Tally
 from secateur.engine.tree import Floats, Ints, Tree
 
 _SHRINKAGES = (1.0, 4.0, 16.0)
+_CLEAR_SIGNAL = 2.5  # standard errors of association, which even the best step seldom has by luck
 _KEPT_LEAVES = 256  # a model keeps steps of up to this many leaves, or twice the chosen size
 
 
@@ -94,7 +96,13 @@ def _judge_steps(recipe: Recipe, tree: Tree, fold: int, judges: list[Judge]) -> 
     means = curve(evidence, recipe.pruning_loss, recipe, n_steps, rows)
     errors = standard_errors(evidence, recipe, means, rows)
     if recipe.pruning == "cost_complexity" and not fixed:
-        chosen = _smallest_within(recipe, chosen, last, means, errors)
+        explained = max(means[-1] - means[chosen:].min(), 0)
+        priced = means + (recipe.size_price or 0) * explained * np.log2(sequence.leaves)
+        chosen = _smallest_within(recipe, chosen, last, priced, errors)
+        if recipe.size_price:
+            groups = evidence.at(chosen)
+            if association(recipe, groups.value, groups.stats, tree.value[0]) < _CLEAR_SIGNAL:
+                chosen = last
     return replace(
         choice,
         chosen=chosen,
@@ -135,7 +143,7 @@ def trimmed(rows: Rows, choice: Choice) -> Choice:
     recipe, limit = choice.recipe, max(_KEPT_LEAVES, 2 * choice.leaves[choice.chosen])
     start = int(np.argmax(choice.leaves <= limit))
     tree, kept = choice.tree.select(choice.collapse <= start)
-    if recipe.is_regression and (recipe.shrinkage or recipe.monotonic):
+    if recipe.is_regression and (recipe.shrinkage or recipe.monotonic or recipe.subtree_raising):
         stats = rows.tally(recipe, tree, choice.fold, False).through
         tree = replace(tree, stats=stats[:, : tree.stats.shape[1]].copy())
     choice = replace(

@@ -15,9 +15,17 @@ from secateur.engine.producers import add_up, scan, take_sample
 from secateur.engine.scorer import score_entries
 from secateur.engine.tree import HOUR, PAIR, RATIO, SUM, YEAR, Floats, Ints, Record, Records
 
-_MAX_PAIR_VALUES = 64
+# Each leading column is combined with the rest of the strongest. With the dates, that makes at
+# most 3 x 30 + 22 + 4 x 4 candidates, which is MAX_CANDIDATES.
+_NUMBERS, _LEADING_NUMBERS = 12, 3
+_CATEGORIES, _LEADING_CATEGORIES = 8, 4
 _MAX_DATES = 4
+_MAX_PAIR_VALUES = 64
+_MAX_LISTED_PAIRS = 6  # so that the condition stays short
+_THINNING_ROWS = 512
+_COEFFICIENT_PRICE = 2.0  # in degrees of freedom
 _FINALISTS = 4
+_NUDGES = (1.0, 1.3, 0.77, 1.12, 0.89, 1.05, 0.95, 0.0)  # the last stands for rounding
 
 
 @helper
@@ -47,7 +55,7 @@ def try_feature(
     regression = pool.criterion == Criterion.SQUARED_ERROR
     n = scan(regression, feature, data.values, rows, -np.inf, np.inf, work)
     score_entries(data.settings[0], pool, feature, cuts, n, work, score, split, write)
-    if feature["op"] == PAIR and score["n_listed"] > data.settings[0]["x"][0]:
+    if feature["op"] == PAIR and score["n_listed"] > _MAX_LISTED_PAIRS:
         score["merit"] = NO_GAIN
     return score["merit"]
 
@@ -80,8 +88,8 @@ def _propose(candidates: Records, n: int, op: int, a: Record, b: Record, scale: 
 
 
 @inlined
-def _short(coefficient: float) -> float:
-    return rounded(coefficient, leading_place(coefficient) + 1)
+def _short(coefficient: float, digits: int) -> float:
+    return rounded(coefficient, leading_place(coefficient) + digits - 1)
 
 
 @helper
@@ -123,7 +131,7 @@ def _propose_numbers(
         if abs(mix) < 1:  # the coefficient reads best on the smaller column
             a, b, mix = b, a, 1 / mix
         if abs(mix) < 1e9:
-            n = _propose(candidates, n, SUM, a, b, _short(mix))
+            n = _propose(candidates, n, SUM, a, b, _short(mix, 2))
     return n
 
 
@@ -144,21 +152,20 @@ def _candidates(
     data: Data, pool: Pool, rows: Records, scores: Records, work: Work, split: Split, trials: Trials
 ) -> int:
     features, ranked, candidates = data.features, trials.ranked, trials.features
-    x = data.settings[0]["x"]
     n = 0
-    n_ranked = _strongest(features, scores, False, int(x[1]), ranked)
+    n_ranked = _strongest(features, scores, False, _NUMBERS, ranked)
     if n_ranked > 1:
         axis = trials.axis[: 0 if pool.criterion == Criterion.SQUARED_ERROR else len(work.classes)]
         if len(axis):
             lead, score = features[ranked[0]], trials.scores[0]
             try_feature(data, pool, lead, data.cuts[ranked[0]], rows, work, score, split, False)
             _place_classes(data, rows, lead, score, work.classes, axis)
-        for i in range(min(n_ranked, int(x[2]))):
+        for i in range(min(n_ranked, _LEADING_NUMBERS)):
             for j in range(i + 1, n_ranked):
                 a, b = features[ranked[i]], features[ranked[j]]
                 n = _propose_numbers(data.values, rows, axis, a, b, candidates, n)
-    n_ranked = _strongest(features, scores, True, int(x[3]), ranked)
-    for i in range(min(n_ranked, int(x[4]))):
+    n_ranked = _strongest(features, scores, True, _CATEGORIES, ranked)
+    for i in range(min(n_ranked, _LEADING_CATEGORIES)):
         for j in range(i + 1, n_ranked):
             a, b = features[min(ranked[i], ranked[j])], features[max(ranked[i], ranked[j])]
             if a["n_categories"] * b["n_categories"] <= _MAX_PAIR_VALUES:
@@ -173,6 +180,42 @@ def _candidates(
 
 
 @helper
+def _tune(
+    data: Data,
+    pool: Pool,
+    candidate: Record,
+    sample: Records,
+    work: Work,
+    score: Record,
+    split: Split,
+) -> None:
+    """Nudge a sum's coefficient while that gains beyond noise; then shorten it, if that loses none."""
+    best, merit = candidate["scale"], NO_GAIN
+    for factor in _NUDGES:
+        candidate["scale"] = _short(best * factor, 2) if factor else _short(best, 1)
+        if candidate["scale"] != best or merit == NO_GAIN:
+            tried = try_feature(
+                data, pool, candidate, data.cuts[0], sample, work, score, split, False
+            )
+            if tried > merit + (pool.noise if factor else -2 * pool.noise):
+                best, merit = candidate["scale"], tried
+    candidate["scale"] = best
+
+
+@helper
+def write_construction(
+    data: Data, like: Pool, c: int, sample: Records, work: Work, split: Split, trials: Trials
+) -> bool:
+    candidate, score = trials.features[c], trials.scores[c]
+    pool = pool_of_rows(like.criterion, data, sample, like, work, trials.totals)
+    if candidate["op"] == SUM and abs(candidate["scale"]) != 1:
+        _tune(data, pool, candidate, sample, work, score, split)
+    return (
+        try_feature(data, pool, candidate, data.cuts[0], sample, work, score, split, True) > NO_GAIN
+    )
+
+
+@helper
 def best_construction(
     data: Data,
     like: Pool,
@@ -184,8 +227,7 @@ def best_construction(
 ) -> tuple[int, float]:
     """The best candidate in `trials.features`, or -1; and its merit, less the price of trying."""
     candidates, results, no_cuts = trials.features, trials.scores, data.cuts[0]
-    x = data.settings[0]["x"]
-    screen = trials.screen[: take_sample(sample, int(x[5]), trials.screen)]
+    screen = trials.screen[: take_sample(sample, _THINNING_ROWS, trials.screen)]
     pool = pool_of_rows(like.criterion, data, screen, like, work, trials.totals)
     pool = Pool(*pool[:8], pool.min_leaf * pool.rows / like.rows, -np.inf, np.inf)
     n = _candidates(data, pool, screen, scores, work, split, trials)
@@ -204,11 +246,8 @@ def best_construction(
             data, pool, candidates[c], no_cuts, sample, work, results[c], split, False
         )
         results[c]["merit"] = NO_GAIN
-        price = x[6] * np.log(n)
-        if candidates[c]["op"] == PAIR:
-            price = x[7] * np.log(n)
-        if candidates[c]["op"] == SUM and abs(candidates[c]["scale"]) != 1:
-            price += x[8]
+        fitted = candidates[c]["op"] == SUM and abs(candidates[c]["scale"]) != 1
+        price = np.log(n) + _COEFFICIENT_PRICE * fitted
         if merit - price * pool.noise > best_merit:
             best, best_merit = c, merit - price * pool.noise
     return best, best_merit

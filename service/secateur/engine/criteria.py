@@ -48,8 +48,9 @@ class Sides(NamedTuple):
 
 @inlined
 def x_ln_x(x: float) -> float:
-    if x < len(_X_LN_X) and x == np.floor(x) and x >= 0:
-        return _X_LN_X[u(x)]
+    whole = int(min(x, 1e18))
+    if (u(whole) < u(len(_X_LN_X))) & (whole == x):
+        return _X_LN_X[u(whole)]
     return x * np.log(x) if x > 0 else 0.0
 
 

@@ -1,6 +1,7 @@
 """What each node predicts, and how impure it is, from its training statistics."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -37,14 +38,18 @@ def estimate(tree: Tree, recipe: Recipe, shrinkage: float) -> Tree:
     rows, parent = tree.nodes["rows"][:, None], tree.parent
     observed = tree.stats[:, [MEAN]] if recipe.is_regression else tree.stats / rows
     value = observed.copy()
-    for level in tree.levels[1:] if shrinkage else ():
-        above = parent[level]
-        if recipe.x[12]:
-            step = (observed[level] - observed[above]) / (1 + shrinkage / rows[above])
-            value[level] = value[above] + step
+    if shrinkage:
+        # Each change from parent to child is trusted by the rows behind it (after Agarwal and
+        # others, 2022). Trust falls along a path, so a value is a mean of its ancestors' own.
+        if recipe.is_regression:
+            trust = rows / (rows + shrinkage)
         else:
-            # As if the node had `shrinkage` more rows that followed its parent's value.
-            value[level] += (value[above] - value[level]) * (shrinkage / (rows[level] + shrinkage))
+            trust = rows / (rows + shrinkage / 4) * rows[parent] / (rows[parent] + shrinkage)
+        change = (observed - observed[parent]) * trust
+        for level in tree.levels[1:]:
+            value[level] = value[parent[level]] + change[level]
+        if not recipe.is_regression:
+            value = value.clip(0, 1)  # of rounding errors
     if recipe.monotonic:
         value[:, -1] = _clipped(tree, value[:, -1], recipe)
         if not recipe.is_regression:
@@ -62,7 +67,7 @@ def _clipped(tree: Tree, value: Floats, recipe: Recipe) -> list[float]:
             clipped[child] = min(max(clipped[child], low[at]), high[at])
         direction = recipe.monotonic.get(node["column"], 0) if node["op"] == COLUMN else 0
         rising = children[: node["n_keys"] + 1][::direction] if direction else ()
-        for lower, upper in zip(rising, rising[1:], strict=False):
+        for lower, upper in pairwise(rising):
             clipped[upper] = max(clipped[upper], clipped[lower])
             high[lower] = low[upper] = (clipped[lower] + clipped[upper]) / 2
     return list(clipped)

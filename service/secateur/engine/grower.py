@@ -109,6 +109,7 @@ class _Grower:
             origins += [(node, b) for b in range(len(split.branches))]
             node = int(split.node["first_child"][0]) + branch
         (bud,) = self._buds([(node, 0, -np.inf, np.inf)], every=True)
+        self.data.settings["skip_losers"] = False
         (scores,) = self._score([bud])
         self.data.settings["first_split"] = 0  # a forced split stands whatever it gains
         splits: list[Split | None] = []
@@ -236,14 +237,15 @@ class _Grower:
         if not buds:
             return []
         settings, scores = self.data.settings, self._score(buds)
-        work, chosen = new_work(self.growing.class_weights, 0), {}
+        work, chosen, hopeful = new_work(self.growing.class_weights, 0), {}, []
         for i, bud in enumerate(buds):
             pool = node_pool(settings, bud.totals, bud.low, bud.high, work)
             if (f := choose_feature(settings, pool, scores[i], bud.depth)) >= 0:
                 chosen[i] = f
+                hopeful += [i] if may_improve(settings, pool, bud.depth) else []
 
         splits: dict[int, Split | None] = {}
-        if hopeful := [i for i in chosen if may_improve(settings, buds[i].depth)]:
+        if hopeful:
             samples = self._rows([buds[i] for i in hopeful], SAMPLE_ROWS)
             calls = (
                 (

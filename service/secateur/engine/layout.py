@@ -19,6 +19,7 @@ NO_GAIN = -np.inf
 SAMPLE_ROWS = 8192  # the most rows of a node on which constructed attributes are judged
 SCREEN_ROWS = 2048  # the most on which pairs are screened
 MAX_SCREEN_BITS = 256
+MAX_CANDIDATES = 128  # constructed attributes at one node
 MAX_CUT_PLACES = 2048  # the most places that k-means considers for a cut
 SORT_BUCKETS = 4096
 
@@ -51,10 +52,9 @@ def record(ints: str = "", floats: str = "") -> np.dtype[np.void]:
 SETTINGS = record(
     ints="""criterion grouping cutting bins static fractional by_ratio average_gain_filter
         numeric_penalty unbiased construct lookahead max_depth first_split
-        max_exhaustive max_scanned_rows""",
-    floats="min_split min_leaf min_gain weight_grid square_scale row_unit",
+        max_exhaustive max_scanned_rows skip_losers""",
+    floats="min_split min_leaf min_rows_to_improve min_gain weight_grid square_scale row_unit",
 )
-SETTINGS = np.dtype([*SETTINGS.descr, ("x", "f8", (16,))], align=True)
 
 # A column or a constructed attribute. Its histogram has `n_bins` bins from `offset` on, the last
 # for missing values; with one bin it is scanned instead. `exact` bins hold one value each.
@@ -168,8 +168,8 @@ def new_trials(n_features: int, n_totals: int) -> Trials:
         screen=np.empty(SAMPLE_ROWS, ROW),
         totals=np.empty(max(n_totals, 5)),
         axis=np.empty(n_totals),
-        features=np.zeros(512, FEATURE),
-        scores=np.zeros(512, SCORE),
+        features=np.zeros(MAX_CANDIDATES, FEATURE),
+        scores=np.zeros(max(MAX_CANDIDATES, MAX_SCREEN_BITS) + 1, SCORE),
         ranked=np.empty(n_features + MAX_SCREEN_BITS, np.int64),
         bits=np.empty((MAX_SCREEN_BITS + 1, SCREEN_ROWS // 64), np.uint64),
     )

@@ -10,24 +10,37 @@ from secateur.engine.tally import FOURTH_POWER
 from secateur.engine.tree import MEAN, VARIANCE, WEIGHT, Floats, Tree
 
 _LEAST_PROBABILITY = 1e-6
+_ERRORS_IN_PROBABILITY = 2.0  # the Brier score alone would give up some accuracy
+
+
+def _errors(recipe: Recipe, value: Floats) -> Floats:
+    if recipe.costs is None:
+        return np.asarray(np.arange(value.shape[1]) != decide(value, None)[:, None], np.float64)
+    return np.asarray(recipe.costs.T[decide(value, recipe.costs / recipe.costs.max())])
+
+
+def _surprise(measure: str, recipe: Recipe, value: Floats) -> Floats:
+    """The Brier score, whose mean on training rows is the Gini index; or, for entropy, bits."""
+    weights = 1.0
+    if recipe.class_weights is not None:
+        weights = recipe.class_weights  # type: ignore[assignment]
+        value = value * weights / (value @ recipe.class_weights)[:, None]
+    if measure == "impurity" and recipe.criterion != "gini":
+        return np.asarray(-np.log2(np.maximum(value, _LEAST_PROBABILITY)) * weights)
+    return np.asarray((1 - 2 * value + (value * value).sum(axis=1, keepdims=True)) * weights)
 
 
 def _by_class(measure: str, recipe: Recipe, value: Floats) -> Floats:
     """The loss of each answer on one row of each class."""
     if measure == "errors":
-        if recipe.costs is None:
-            return np.asarray(np.arange(value.shape[1]) != decide(value, None)[:, None], np.float64)
-        return np.asarray(recipe.costs.T[decide(value, recipe.costs / recipe.costs.max())])
-    weights = 1.0
-    if recipe.class_weights is not None:
-        weights = recipe.class_weights  # type: ignore[assignment]
-        value = value * weights / (value @ recipe.class_weights)[:, None]
-    if (measure == "impurity" and recipe.criterion != "gini") or (
-        measure == "probability" and recipe.x[13]
-    ):
-        return np.asarray(-np.log2(np.maximum(value, _LEAST_PROBABILITY)) * weights)
-    brier = 1 - 2 * value + (value * value).sum(axis=1, keepdims=True)
-    return np.asarray(brier * weights)
+        return _errors(recipe, value)
+    loss = _surprise(measure, recipe, value)
+    if measure != "probability":
+        return loss
+    errors = _errors(recipe, value)
+    if recipe.costs is not None:  # in units of an average mistake, as the Brier score is
+        errors = errors / (recipe.costs.sum() / (recipe.costs.size - len(recipe.costs)))
+    return loss + _ERRORS_IN_PROBABILITY * errors
 
 
 def losses(measure: str, recipe: Recipe, value: Floats, stats: Floats) -> Floats:
@@ -44,6 +57,20 @@ def squared_losses(measure: str, recipe: Recipe, value: Floats, stats: Floats) -
     if recipe.is_regression:
         return stats[:, WEIGHT] * stats[:, FOURTH_POWER]
     return np.asarray(np.einsum("ij,ij->i", stats, _by_class(measure, recipe, value) ** 2))
+
+
+def association(recipe: Recipe, value: Floats, stats: Floats, usual: Floats) -> float:
+    """How far answers and outcomes stray from the `usual` answer together, in standard errors."""
+    apart = value - usual
+    if recipe.is_regression:
+        rows, products = stats[:, WEIGHT], apart[:, 0] * (stats[:, MEAN] - usual[0])
+        squares = products**2 + apart[:, 0] ** 2 * stats[:, VARIANCE]
+    else:
+        rows, products = stats, apart - (apart @ usual)[:, None]
+        squares = products**2
+    total = (rows * products).sum()
+    variance = ((rows * squares).sum() - total**2 / rows.sum()) * recipe.row_unit
+    return float(total / np.sqrt(max(variance, 1e-300)))
 
 
 def pessimistic_losses(tree: Tree, stats: Floats, recipe: Recipe) -> Floats:

@@ -19,7 +19,7 @@ from secateur.engine.layout import (
 )
 from secateur.engine.routing import tested_value
 from secateur.engine.sorting import sort_entries
-from secateur.engine.tree import Floats, Record, Records
+from secateur.engine.tree import RATIO, SUM, Floats, Record, Records
 
 _AHEAD = 12  # rows between asking for a cache line and using it
 _COLUMNS_A_PASS = 64  # their part of the histogram stays in the processor's second cache
@@ -124,6 +124,16 @@ def _merge_equals(regression: bool, entries: Records, n: int, classes: Records) 
 
 
 @helper
+def _join_roundings(entries: Records, n: int, is_sum: bool) -> None:
+    """Keep cuts from falling between 0.1 + 0.2 and 0.3. A sum errs at the scale of its terms."""
+    size = max(abs(entries[n // 8]["value"]), abs(entries[n * 7 // 8]["value"])) if is_sum else 0.0
+    for i in range(1, n):
+        before, entry = entries[u(i - 1)]["value"], entries[u(i)]
+        if entry["value"] - before <= 1e-10 * size + 1e-14 * abs(before):
+            entry["value"] = before
+
+
+@helper
 def scan(
     regression: bool,
     feature: Record,
@@ -165,6 +175,8 @@ def scan(
         else:
             lumps[u(cell + int(target))] += row["weight"]
     sort_entries(entries, first, n, work.spare, work.counts)
+    if feature["op"] == SUM or feature["op"] == RATIO:
+        _join_roundings(entries, n, feature["op"] == SUM)
     if windowed:
         n_below = _emit(regression, lumps, 0, width, low, work.spare, 0) if n_lumped else 0
         for i in range(n_below):

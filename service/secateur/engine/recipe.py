@@ -58,13 +58,13 @@ class Recipe:
     pruning: str = "none"
     pruning_loss: str = "impurity"
     standard_errors: float | None = 0
+    size_price: float | None = None
     ccp_alpha: float | None = None
     confidence: float | None = None
     subtree_raising: bool = False
     max_leaves: int | None = None
     shrinkage: float | str = 0
     row_unit: float = 1.0  # the weight of one observation, where noise is measured in rows
-    x: tuple[float, ...] = (6, 12, 3, 8, 4, 512, 1.0, 1.0, 2.0, 20, 1.0, 2.0, 0, 0, 0.5, 0)
 
     @property
     def is_regression(self) -> bool:

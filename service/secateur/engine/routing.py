@@ -9,7 +9,6 @@ from secateur.engine.tree import (
     DAY,
     HOUR,
     MONTH,
-    OTHERWISE,
     PAIR,
     RATIO,
     SUM,
@@ -89,7 +88,7 @@ def descend(
     while nodes[u(at)]["n_children"]:
         node = nodes[u(at)]
         branch = branch_of(node, keys, branches, tested_value(node, values, row))
-        if branch == OTHERWISE or branch == BLEND:
+        if branch < 0:  # OTHERWISE or BLEND
             return at, branch == BLEND
         at = node["first_child"] + branch
     return at, False

@@ -183,7 +183,7 @@ def score_entries(
     """Score the n entries in `work` and, if asked and there is one, write their best split."""
     entries, classes, groups = work.entries, work.classes, work.groups
     score["gain"] = score["merit"] = NO_GAIN
-    score["n_choices"] = 1
+    score["n_choices"], score["below"] = 1, 0.0
     if n < 2 or entries[0]["value"] == entries[n - 1]["value"]:
         return
     n_known, known = count_known(entries, n), pool
@@ -213,6 +213,7 @@ def score_entries(
             find_intervals(settings["cutting"], settings["bins"], entries, n_known, work.sums, cuts)
         counts = group_by_intervals(entries, n_known, n, cuts, pool.min_leaf, groups)
         score["n_groups"], score["n_branches"] = counts
+        score["below"] = groups[0]["key"] if counts[0] else 0.0
         _score_multiway(known, work, feature["direction"], score)
     else:
         wary = known

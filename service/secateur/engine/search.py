@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from secateur.engine.ceiling import gain_ceiling
 from secateur.engine.criteria import Pool, bar, pool_of
 from secateur.engine.intervals import find_intervals
 from secateur.engine.jit import inlined, kernel
@@ -63,14 +64,20 @@ def score_features(
     An empty histogram means that all are scanned.
     """
     regression, width = pool.criterion == Criterion.SQUARED_ERROR, cells_a_bin(data, work)
+    best = NO_GAIN
     for f in range(first, last):
         feature, score = data.features[f], scores[f]
         binned = len(histogram) > 0 and feature["n_bins"] > 1
+        bounded = binned and data.settings[0]["skip_losers"] and not feature["n_categories"]
+        if bounded and best > 0 and gain_ceiling(pool, feature, histogram, width, work) < best:
+            score["gain"] = score["merit"] = NO_GAIN
+            continue
         if binned:
             n = read_histogram(regression, feature, data.edges[f], histogram, width, work.entries)
         else:
             n = scan(regression, feature, data.values, rows, -np.inf, np.inf, work)
         score_entries(data.settings[0], pool, feature, data.cuts[f], n, work, score, split, False)
+        best = max(best, score["gain"])
         if not binned or feature["exact"]:
             score["below"], score["above"] = -np.inf, np.inf
         elif score["gain"] > NO_GAIN:
@@ -83,7 +90,7 @@ def score_features(
 
 @inlined
 def is_enough(settings: Record, pool: Pool, gain: float) -> bool:
-    if settings["average_gain_filter"] or settings["numeric_penalty"]:  # C4.5 needs some gain
+    if settings["numeric_penalty"]:  # a cut must more than pay for itself
         return gain > bar(pool, settings["min_gain"] * pool.mass)
     return bar(pool, max(gain, 0.0)) >= settings["min_gain"] * pool.mass
 

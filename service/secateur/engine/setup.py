@@ -10,10 +10,15 @@ from secateur.engine.shards import Growing
 from secateur.engine.source import Source
 from secateur.engine.tree import Records
 
+_FLAGS = ("average_gain_filter", "numeric_penalty", "unbiased", "construct", "lookahead")
+# Constructing and looking ahead cost the same at any large node, so they skip the small ones.
+_LEAST_ROWS_TO_IMPROVE, _MOST_IMPROVED = 20, 400
 _SCAN_COST = 24  # a scanned value costs about as much as this many cells of a histogram
 # With three classes or more, every subset of this many categories is tried: fewer on many rows,
 # whose trees have many nodes.
 _MAX_EXHAUSTIVE, _MAX_EXHAUSTIVE_ON_MANY, _MANY_ROWS = 12, 7, 20_000
+# With these, a feature's merit is not its plain gain, or more than the winner's counts.
+_NEED_EVERY_SCORE = ("by_ratio", "fractional", *_FLAGS)
 
 
 def _settings(source: Source, recipe: Recipe, features: Records) -> Records:
@@ -26,7 +31,7 @@ def _settings(source: Source, recipe: Recipe, features: Records) -> Records:
     settings["cutting"] = Cutting.__members__.get(recipe.numeric_split.upper(), Cutting.BEST_CUT)
     settings["bins"], settings["static"] = recipe.bins or 2, recipe.discretize == "static"
     settings["fractional"] = recipe.missing == "fractional"
-    for flag in ("average_gain_filter", "numeric_penalty", "unbiased", "construct", "lookahead"):
+    for flag in _FLAGS:
         settings[flag] = getattr(recipe, flag)
     settings["max_depth"] = 2**31 if recipe.max_depth is None else recipe.max_depth
     if recipe.max_leaves:
@@ -35,11 +40,22 @@ def _settings(source: Source, recipe: Recipe, features: Records) -> Records:
     settings["first_split"] = (
         -1 if recipe.first_split is None else columns.index(recipe.first_split)
     )
-    many = source.examples.weight.sum() > _MANY_ROWS
+    rows = source.examples.weight.sum()
+    settings["min_rows_to_improve"] = max(
+        _LEAST_ROWS_TO_IMPROVE * recipe.row_unit, rows / _MOST_IMPROVED
+    )
+    many = rows > _MANY_ROWS
     settings["max_exhaustive"] = _MAX_EXHAUSTIVE_ON_MANY if many else _MAX_EXHAUSTIVE
     n_cells = (features["n_bins"].sum() - len(features)) * (source.examples.n_classes or 2)
     n_binned = np.count_nonzero(features["n_bins"] > 1)
     settings["max_scanned_rows"] = n_cells // (_SCAN_COST * max(n_binned, 1))
+
+    settings["skip_losers"] = (
+        criterion <= Criterion.GINI
+        and settings["cutting"] == Cutting.BEST_CUT
+        and settings["first_split"] < 0
+        and not any(settings[flag] for flag in _NEED_EVERY_SCORE)
+    )
 
     # Weights such as 0.1 miss their decimal sums by a rounding error.
     settings["min_split"] = recipe.min_samples_split * (1 - 1e-9)
@@ -48,7 +64,6 @@ def _settings(source: Source, recipe: Recipe, features: Records) -> Records:
     settings["min_gain"] = recipe.min_gain and recipe.min_gain * units.get(criterion, np.log(2))
     settings["weight_grid"], settings["square_scale"] = grid.weight, grid.square_scale
     settings["row_unit"] = recipe.row_unit
-    settings["x"] = recipe.x
     return all_settings
 
 

@@ -121,8 +121,11 @@ class Shard:
         self.examples, self.start, self.stop = examples, start, start + len(examples.target)
         shape = (len(examples.target), len(features))
         self.codes = np.empty(shape, np.uint8) if codes is None else codes
+        guides = bins.guides_for(features, edges)
         for values, first, last in pieces(examples.open_values, self.start, self.stop):
-            bins.encode(values, features, edges, first, self.codes[first - start : last - start])
+            bins.encode(
+                values, features, edges, guides, first, self.codes[first - start : last - start]
+            )
         self._forget()
 
     def _forget(self) -> None:
@@ -225,7 +228,8 @@ def gather(
         low, high = np.searchsorted(wanted, [start, stop])
         compact[columns, low:high] = values[np.ix_(columns, wanted[low:high])]
     codes = np.empty((len(wanted), len(columns)), np.uint8)
-    bins.encode(frozen(compact), data.features, data.edges, 0, codes)
+    guides = bins.guides_for(data.features, data.edges)
+    bins.encode(frozen(compact), data.features, data.edges, guides, 0, codes)
     renumbered = [
         list_rows(np.searchsorted(wanted, rows["row"]), rows["weight"], rows["target"])
         for rows in listed

@@ -2,7 +2,12 @@
 
 from typing import NamedTuple
 
-from secateur.engine.construct import best_construction, pool_of_rows, try_feature
+from secateur.engine.construct import (
+    best_construction,
+    pool_of_rows,
+    try_feature,
+    write_construction,
+)
 from secateur.engine.criteria import Pool
 from secateur.engine.jit import helper, kernel, u
 from secateur.engine.layout import (
@@ -27,6 +32,9 @@ from secateur.engine.search import (
     settle,
 )
 from secateur.engine.tree import BLEND, Floats, Ints, Records
+
+_LOOKAHEAD_DEPTH = 6
+_LOOKAHEAD_MARGIN = 2.0  # a pair spends two levels, so it must gain twice what one split does
 
 # A node still to be searched. Its rows are rows[start:stop], and it may use the histograms from
 # `slot` on; when it is `counted`, that one is already its own.
@@ -56,15 +64,13 @@ def improve(
     sample: Records,
     scores: Records,
     f: int,
+    depth: int,
     work: Work,
     split: Split,
     trials: Trials,
 ) -> bool:
     """Write a split that beats feature f's on a sample of the node's rows, if there is one."""
     settings, score = data.settings[0], trials.scores[-1]
-    x = settings["x"]
-    if len(sample) < x[9]:
-        return False
     pool = pool_of_rows(pool.criterion, data, sample, pool, work, trials.totals)
     merit = try_feature(
         data, pool, data.features[f], data.cuts[f], sample, work, score, split, False
@@ -72,25 +78,22 @@ def improve(
     gain, winner = max(score["gain"], 0.0), -1
     if settings["construct"]:
         c, constructed = best_construction(data, pool, sample, scores, work, split, trials)
-        if c >= 0 and constructed > max(merit, 0.0) * x[10]:
+        if c >= 0 and constructed > max(merit, 0.0):
             winner, gain = c, max(gain, trials.scores[c]["gain"])
-    to_beat = x[11] * gain / (pool.noise * pool.freedom)
-    if settings["lookahead"] and to_beat * settings["row_unit"] < pool.rows:
-        if look_ahead(data, pool, sample, scores, to_beat, work, split, trials):
-            return True
-    if winner < 0:
-        return False
-    candidate = trials.features[winner]
-    return (
-        try_feature(data, pool, candidate, data.cuts[0], sample, work, score, split, True) > NO_GAIN
-    )
+    to_beat = _LOOKAHEAD_MARGIN * gain / (pool.noise * pool.freedom)
+    hopeful = settings["lookahead"] and depth < _LOOKAHEAD_DEPTH
+    hopeful = hopeful and to_beat * settings["row_unit"] < pool.rows  # a chi-square is at most that
+    if hopeful and look_ahead(data, pool, sample, scores, to_beat, work, split, trials):
+        return True
+    return winner >= 0 and write_construction(data, pool, winner, sample, work, split, trials)
 
 
 @kernel
-def may_improve(all_settings: Records, depth: int) -> bool:
+def may_improve(all_settings: Records, pool: Pool, depth: int) -> bool:
     settings = all_settings[0]
     forced = depth == 0 and settings["first_split"] >= 0
-    return (settings["construct"] or settings["lookahead"]) and not forced
+    large = pool.rows >= settings["min_rows_to_improve"]
+    return (settings["construct"] or settings["lookahead"]) and large and not forced
 
 
 @helper
@@ -111,9 +114,9 @@ def _find_split(data: Data, growth: Growth, work: Work, split: Split, trials: Tr
     f = choose_feature(data.settings, pool, scores, task["depth"])
     if f < 0:
         return False
-    if may_improve(data.settings, task["depth"]):
+    if may_improve(data.settings, pool, task["depth"]):
         sample = trials.sample[: take_sample(rows, SAMPLE_ROWS, trials.sample)]
-        if improve(data, pool, sample, scores, f, work, split, trials):
+        if improve(data, pool, sample, scores, f, task["depth"], work, split, trials):
             return True
         pool = node_pool(data.settings, totals, task["low"], task["high"], work)
     feature, score = data.features[f], scores[f]

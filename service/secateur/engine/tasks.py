@@ -70,7 +70,11 @@ def improve_bud(
     work = new_work(growing.class_weights, len(sample))
     split, trials = new_split(work), new_trials(len(scores), growing.n_totals)
     pool = node_pool(data.settings, bud.totals, bud.low, bud.high, work)
-    return kept(split) if improve(data, pool, sample, scores, f, work, split, trials) else None
+    return (
+        kept(split)
+        if improve(data, pool, sample, scores, f, bud.depth, work, split, trials)
+        else None
+    )
 
 
 def _enlarged(array: Records, size: int) -> Records:

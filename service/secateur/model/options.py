@@ -76,6 +76,12 @@ class ParamsSchema(Schema):
     standard_errors = _number(
         0, 100, "Take the smallest tree within this many of the best.", allow_none=True
     )
+    size_price = _number(
+        0,
+        1,
+        "The share of the best tree's gain that each doubling of leaves must earn.",
+        allow_none=True,
+    )
     ccp_alpha = _number(0, 1e300, "A fixed price for each leaf, as mean loss.", allow_none=True)
     confidence = _number(
         1e-6, 0.5, "Of the pessimistic estimate; less prunes more.", allow_none=True

@@ -24,6 +24,7 @@ _PLAIN: Params = {
     "pruning": "cost_complexity",
     "pruning_loss": "errors",
     "standard_errors": 0.0,
+    "size_price": 0.0,
     "ccp_alpha": None,
     "confidence": 0.25,
     "subtree_raising": True,
@@ -58,10 +59,12 @@ PRESETS: dict[str, Params] = {
         "numeric_penalty": True,
     },
     "auto": {
-        "criterion": "entropy",
+        "criterion": "gain_ratio",
+        "average_gain_filter": True,
         "numeric_split": "histogram",
         "pruning_loss": "probability",
-        "standard_errors": 0.5,
+        "standard_errors": 0.25,
+        "size_price": 0.002,
         "construct": True,
         "lookahead": True,
         "shrinkage": "auto",
@@ -74,6 +77,7 @@ _NEEDS = {
     "bins": ("numeric_split", INTERVALS),
     "discretize": ("numeric_split", INTERVALS),
     "standard_errors": ("pruning", ("cost_complexity",)),
+    "size_price": ("pruning", ("cost_complexity",)),
     "ccp_alpha": ("pruning", ("cost_complexity",)),
     "confidence": ("pruning", ("pessimistic",)),
     "subtree_raising": ("pruning", ("pessimistic",)),
@@ -119,7 +123,7 @@ def _resolve(stated: Params, task: str, rows: float, row_unit: float) -> Params:
             raise senseless(
                 "`ccp_alpha` fixes the pruning and `standard_errors` chooses it: give only one."
             )
-        params["standard_errors"] = None
+        params["standard_errors"] = params["size_price"] = None
     _check_task(params, task)
     if params["first_split"] and (params["max_depth"] == 0 or params["max_leaves"] == 1):
         raise senseless("`first_split` needs a split, which `max_depth` or `max_leaves` forbids.")

@@ -96,6 +96,7 @@ def _without_validation(
                 "pruning": "pessimistic",
                 "confidence": 0.25,
                 "standard_errors": None,
+                "size_price": None,
             }
             message += " The tree is pruned by the pessimistic estimate instead."
         notes.append(note("too_small_to_validate", message))

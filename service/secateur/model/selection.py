@@ -46,7 +46,7 @@ def _earns_its_place(constructed: Choice, plain: Choice) -> bool:
     assert constructed.validation is not None
     assert plain.validation is not None and plain.standard_error is not None
     smaller = constructed.leaves[constructed.chosen] < plain.leaves[plain.chosen]
-    allowance = smaller * plain.standard_error[plain.chosen] * constructed.recipe.x[14]
+    allowance = smaller * plain.standard_error[plain.chosen] * 0.5
     return bool(
         constructed.validation[constructed.chosen]
         < plain.validation[plain.chosen] + allowance + smaller * 1e-300
