@@ -2251,6 +2251,13 @@ components:
           minimum: 0.0
           maximum: 100.0
           description: Take the smallest tree within this many of the best.
+        size_price:
+          type:
+          - number
+          - 'null'
+          minimum: 0.0
+          maximum: 1.0
+          description: How much each doubling of the leaves must gain on validation.
         ccp_alpha:
           type:
           - number

@@ -188,8 +188,8 @@ def large(server, options):
         times.append((reading + training, training))
         peak = max(map(peak_memory, server.processes())) / (8 * shape.rows * shape.columns)
         print(
-            f"{shape}, defaults: upload {reading:.1f} s, training {training:.1f} s, {model['leaves']} "
-            f"leaves; the largest process peaked at {peak:.2f}x the float64 table",
+            f"{shape}, defaults: upload {reading:.1f} s, training {training:.1f} s, "
+            f"{model['leaves']} leaves; peak memory of any process {peak:.2f}x the table",
             flush=True,
         )
         server.delete(f"/v1/datasets/{dataset['id']}")

@@ -1,4 +1,4 @@
-"""Growth and pruning against scikit-learn, against exhaustive search, and against worked figures."""
+"""Growth and pruning against scikit-learn, exhaustive search and worked figures."""
 
 from itertools import product
 
@@ -18,7 +18,7 @@ IMPURE_ONLY = {"min_impurity_decrease": 1e-14, "random_state": 0}
 
 
 def untied(seed, criterion, n=400):
-    """Float32 values, which scikit-learn keeps apart, and weights that leave no two splits level."""
+    """Float32 values, which scikit-learn keeps apart, and weights that leave no ties."""
     rng = np.random.default_rng(seed)
     x = rng.normal(size=(4, n)).astype(np.float32).astype(float)
     y = x[0] + x[1] * x[2] + rng.normal(size=n)

@@ -61,6 +61,11 @@ def _smallest_within(recipe: Recipe, first: int, last: int, means: Floats, error
     return first + int(np.flatnonzero(means[first : last + 1] <= limit)[-1])
 
 
+def _price_of_size(recipe: Recipe, leaves: Ints, best: float, at_root: float) -> Floats:
+    """Each doubling costs the same: little where little is explained, or little is left to."""
+    return np.asarray((recipe.size_price or 0) * np.sqrt(best * (at_root - best)) * np.log2(leaves))
+
+
 def _judge_steps(recipe: Recipe, tree: Tree, fold: int, judges: list[Judge]) -> Choice:
     """`judges` is empty, or holds this same tree, or the trees of the folds."""
     own = judges[0].tally if judges and judges[0].tree is tree else None
@@ -68,11 +73,8 @@ def _judge_steps(recipe: Recipe, tree: Tree, fold: int, judges: list[Judge]) -> 
     n_steps, chosen = sequence.n_steps, sequence.method_step
     last = max(n_steps - 1 - (recipe.first_split is not None), chosen)
     typical = sequence.typical_ranks()
-    fixed = recipe.pruning == "cost_complexity" and recipe.ccp_alpha is not None
-    if fixed:
-        chosen = min(
-            int(np.searchsorted(sequence.tops, recipe.ccp_alpha * (1 + 1e-12), "right")), last
-        )
+    if recipe.ccp_alpha is not None:
+        chosen = min(int((sequence.tops <= recipe.ccp_alpha * (1 + 1e-12)).sum()), last)
         typical[chosen] = recipe.ccp_alpha
     train = curve(sequence.training, recipe.pruning_loss, recipe, n_steps, tree.nodes["rows"][0])
     choice = Choice(recipe, tree, fold, sequence.collapse, sequence.leaves, train, chosen)
@@ -95,9 +97,8 @@ def _judge_steps(recipe: Recipe, tree: Tree, fold: int, judges: list[Judge]) -> 
     rows = float(evidence.at(n_steps - 1).rows.sum())
     means = curve(evidence, recipe.pruning_loss, recipe, n_steps, rows)
     errors = standard_errors(evidence, recipe, means, rows)
-    if recipe.pruning == "cost_complexity" and not fixed:
-        explained = max(means[-1] - means[chosen:].min(), 0)
-        priced = means + (recipe.size_price or 0) * explained * np.log2(sequence.leaves)
+    if recipe.pruning == "cost_complexity" and recipe.ccp_alpha is None:
+        priced = means + _price_of_size(recipe, sequence.leaves, means[chosen:].min(), means[-1])
         chosen = _smallest_within(recipe, chosen, last, priced, errors)
         if recipe.size_price:
             groups = evidence.at(chosen)

@@ -189,7 +189,7 @@ def _tune(
     score: Record,
     split: Split,
 ) -> None:
-    """Nudge a sum's coefficient while that gains beyond noise; then shorten it, if that loses none."""
+    """Nudge a sum's coefficient while that gains beyond noise; then shorten it if it can."""
     best, merit = candidate["scale"], NO_GAIN
     for factor in _NUDGES:
         candidate["scale"] = _short(best * factor, 2) if factor else _short(best, 1)
@@ -221,33 +221,33 @@ def best_construction(
     like: Pool,
     sample: Records,
     scores: Records,
+    rival: Record,
     work: Work,
     split: Split,
     trials: Trials,
-) -> tuple[int, float]:
-    """The best candidate in `trials.features`, or -1; and its merit, less the price of trying."""
+) -> int:
+    """The best candidate in `trials.features` that beats the `rival` score; -1 if none does."""
     candidates, results, no_cuts = trials.features, trials.scores, data.cuts[0]
     screen = trials.screen[: take_sample(sample, _THINNING_ROWS, trials.screen)]
     pool = pool_of_rows(like.criterion, data, screen, like, work, trials.totals)
     pool = Pool(*pool[:8], pool.min_leaf * pool.rows / like.rows, -np.inf, np.inf)
     n = _candidates(data, pool, screen, scores, work, split, trials)
     for c in range(n):
+        fitted = candidates[c]["op"] == SUM and abs(candidates[c]["scale"]) != 1
+        candidates[c]["price"] = np.log(n) + _COEFFICIENT_PRICE * fitted
         try_feature(data, pool, candidates[c], no_cuts, screen, work, results[c], split, False)
 
     pool = pool_of_rows(like.criterion, data, sample, like, work, trials.totals)
-    best, best_merit = -1, NO_GAIN
+    best, to_beat = -1, max(rival["merit"], 0.0)
     for _ in range(min(_FINALISTS, n)):
         c = 0
         for other in range(n):
             c = other if results[other]["merit"] > results[c]["merit"] else c
-        if results[c]["merit"] == NO_GAIN:
+        candidate, result = candidates[c], results[c]
+        if result["merit"] == NO_GAIN:
             break
-        merit = try_feature(
-            data, pool, candidates[c], no_cuts, sample, work, results[c], split, False
-        )
-        results[c]["merit"] = NO_GAIN
-        fitted = candidates[c]["op"] == SUM and abs(candidates[c]["scale"]) != 1
-        price = np.log(n) + _COEFFICIENT_PRICE * fitted
-        if merit - price * pool.noise > best_merit:
-            best, best_merit = c, merit - price * pool.noise
-    return best, best_merit
+        merit = try_feature(data, pool, candidate, no_cuts, sample, work, result, split, False)
+        result["merit"] = NO_GAIN
+        if merit > to_beat and result["gain"] - candidate["price"] * pool.noise > rival["gain"]:
+            best, to_beat = c, merit
+    return best

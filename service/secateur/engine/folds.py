@@ -17,7 +17,7 @@ def _ranks(target: Floats, regression: bool, groups: Ints | None, seed: int) -> 
         target = target[first]
     if regression:
         sample = np.sort(target[:: -(-len(target) // _SAMPLE)])
-        target = np.searchsorted(sample[:: -(-len(sample) // _STRATA)], target)
+        target = np.searchsorted(sample[:: -(-len(sample) // _STRATA)], target).astype(np.float64)
     shuffled = np.random.default_rng(seed).permutation(len(target))
     order = shuffled[np.argsort(target.astype(np.int16)[shuffled], kind="stable")]
     ranks = np.empty(len(order), np.int64)

@@ -42,7 +42,7 @@ _NO_ROWS = np.empty(0, ROW)
 
 
 def bytes_a_row(n_features: int) -> int:
-    """In a task that holds it: its values and codes, and its part of the lists and scratch space."""
+    """In a task that holds it: its values and codes, and its part of the scratch space."""
     return 9 * n_features + 200
 
 
@@ -63,7 +63,7 @@ def grow(
 def alternatives(
     source: Source, recipe: Recipe, fold: int, path: list[tuple[Split, int]]
 ) -> tuple[Records, Records, list[Split | None]]:
-    """At the node that (split, branch) steps lead to: its rows, and each feature's score and split."""
+    """Where (split, branch) steps lead: the node's rows, and each feature's score and split."""
     return _Grower(source, recipe, fold, lambda fraction: None).alternatives(path)
 
 
@@ -184,6 +184,7 @@ class _Grower:
         listed = self._rows(buds) if in_place else [_NO_ROWS] * len(buds)
 
         def score(bud: Bud, rows: Records, first: int, last: int, into: Records) -> None:
+            assert bud.histogram is not None
             work = new_work(class_weights, len(rows))
             pool = node_pool(data.settings, bud.totals, bud.low, bud.high, work)
             score_features(

@@ -6,13 +6,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import numba
+import numba as _numba
 import numpy as np
 from llvmlite import ir
 from numba.core.types import unliteral
-from numba.extending import intrinsic, overload
 from platformdirs import user_cache_dir
 
+numba: Any = _numba  # its type stubs leave out the settings and options used here
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -62,7 +62,7 @@ def prefetch(array: Any, index: int) -> None:
     """Ask the processor for the cache line of array[index]."""
 
 
-@intrinsic
+@numba.extending.intrinsic
 def _prefetch_address(_: Any, address: Any) -> Any:
     def generate(_context: Any, builder: Any, _signature: Any, args: Any) -> None:
         pointer, word = ir.IntType(8).as_pointer(), ir.IntType(32)
@@ -76,7 +76,7 @@ def _prefetch_address(_: Any, address: Any) -> Any:
     return numba.void(address), generate
 
 
-@overload(prefetch, jit_options={"_nrt": False, "forceinline": True})
+@numba.extending.overload(prefetch, jit_options={"_nrt": False, "forceinline": True})
 def _compile_prefetch(array: Any, index: int) -> Any:
     def run(array: Any, index: int) -> None:
         _prefetch_address(array.ctypes.data + u(index * array.itemsize))

@@ -59,9 +59,10 @@ SETTINGS = record(
 # A column or a constructed attribute. Its histogram has `n_bins` bins from `offset` on, the last
 # for missing values; with one bin it is scanned instead. `exact` bins hold one value each.
 # `fill` replaces a missing value, unless it is NaN too. `direction` is the monotonic constraint.
+# `price`, in degrees of freedom, is what it costs to have been picked from many.
 FEATURE = record(
     ints="op column second n_categories is_date offset n_bins exact direction combinable",
-    floats="scale fill",
+    floats="scale fill price",
 )
 
 # A node's share of a table row. `target` is a class index, or a number in grid units.

@@ -30,7 +30,7 @@ _SURE = 8.0  # chi-square beyond what the best of so many pairs would reach by c
 
 
 @inlined
-def _count_bits(word: int) -> int:
+def _count_bits(word: np.uint64) -> int:
     """LLVM turns this loop into one instruction."""
     n = 0
     while word:

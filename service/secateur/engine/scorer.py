@@ -112,7 +112,7 @@ def _rate(
     """Turn the gain into the merit by which features compete."""
     if settings["numeric_penalty"] and not feature["n_categories"]:
         score["gain"] -= 2 * pool.noise * np.log(score["n_choices"])
-    merit = score["gain"]
+    merit = score["gain"] - feature["price"] * pool.noise
     if settings["unbiased"]:
         merit -= _chance_gain(settings, pool, feature, score)
     if settings["by_ratio"]:

@@ -33,10 +33,9 @@ def _method_leaves(tree: Tree, recipe: Recipe, loss: Floats, held_out: Tally | N
     if recipe.pruning == "pessimistic":
         is_leaf, _ = pessimistic_pruning(tree, tree.stats, recipe)
     elif recipe.pruning == "reduced_error" and held_out:
-        both = (held_out.through, held_out.stranded)
-        is_leaf, _ = prune_upward(
-            tree, *(losses(recipe.pruning_loss, recipe, tree.value, s) for s in both)
-        )
+        as_leaf = losses(recipe.pruning_loss, recipe, tree.value, held_out.through)
+        as_split = losses(recipe.pruning_loss, recipe, tree.value, held_out.stranded)
+        is_leaf, _ = prune_upward(tree, as_leaf, as_split)
     if recipe.first_split is not None:
         is_leaf = np.append(tree.is_leaf[0], is_leaf[1:])
     if recipe.max_leaves:

@@ -47,7 +47,7 @@ def _settings(source: Source, recipe: Recipe, features: Records) -> Records:
     many = rows > _MANY_ROWS
     settings["max_exhaustive"] = _MAX_EXHAUSTIVE_ON_MANY if many else _MAX_EXHAUSTIVE
     n_cells = (features["n_bins"].sum() - len(features)) * (source.examples.n_classes or 2)
-    n_binned = np.count_nonzero(features["n_bins"] > 1)
+    n_binned = int((features["n_bins"] > 1).sum())
     settings["max_scanned_rows"] = n_cells // (_SCAN_COST * max(n_binned, 1))
 
     settings["skip_losers"] = (
@@ -60,8 +60,10 @@ def _settings(source: Source, recipe: Recipe, features: Records) -> Records:
     # Weights such as 0.1 miss their decimal sums by a rounding error.
     settings["min_split"] = recipe.min_samples_split * (1 - 1e-9)
     settings["min_leaf"] = max(recipe.min_samples_leaf * (1 - 1e-9), grid.weight)
-    units = {Criterion.SQUARED_ERROR: grid.scale * grid.scale, Criterion.GINI: 1.0}
-    settings["min_gain"] = recipe.min_gain and recipe.min_gain * units.get(criterion, np.log(2))
+    if recipe.is_regression:
+        settings["min_gain"] = recipe.min_gain * grid.scale * grid.scale
+    else:  # the kernels measure entropy in nats
+        settings["min_gain"] = recipe.min_gain * (1 if criterion == Criterion.GINI else np.log(2))
     settings["weight_grid"], settings["square_scale"] = grid.weight, grid.square_scale
     settings["row_unit"] = recipe.row_unit
     return all_settings

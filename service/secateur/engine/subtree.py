@@ -11,7 +11,6 @@ from secateur.engine.construct import (
 from secateur.engine.criteria import Pool
 from secateur.engine.jit import helper, kernel, u
 from secateur.engine.layout import (
-    NO_GAIN,
     SAMPLE_ROWS,
     Criterion,
     Data,
@@ -72,14 +71,11 @@ def improve(
     """Write a split that beats feature f's on a sample of the node's rows, if there is one."""
     settings, score = data.settings[0], trials.scores[-1]
     pool = pool_of_rows(pool.criterion, data, sample, pool, work, trials.totals)
-    merit = try_feature(
-        data, pool, data.features[f], data.cuts[f], sample, work, score, split, False
-    )
+    try_feature(data, pool, data.features[f], data.cuts[f], sample, work, score, split, False)
     gain, winner = max(score["gain"], 0.0), -1
     if settings["construct"]:
-        c, constructed = best_construction(data, pool, sample, scores, work, split, trials)
-        if c >= 0 and constructed > max(merit, 0.0):
-            winner, gain = c, max(gain, trials.scores[c]["gain"])
+        winner = best_construction(data, pool, sample, scores, score, work, split, trials)
+        gain = gain if winner < 0 else max(gain, trials.scores[winner]["gain"])
     to_beat = _LOOKAHEAD_MARGIN * gain / (pool.noise * pool.freedom)
     hopeful = settings["lookahead"] and depth < _LOOKAHEAD_DEPTH
     hopeful = hopeful and to_beat * settings["row_unit"] < pool.rows  # a chi-square is at most that

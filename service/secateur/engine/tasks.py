@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from secateur.engine.layout import (
     ROW,
@@ -49,7 +51,7 @@ class Part:
     nodes: Records
     totals: Floats
     keys: Floats
-    routes: Ints
+    routes: NDArray[np.int32]
 
 
 def _load(place: Place, growing: Growing, listed: list[Records]) -> tuple[Data, list[Records]]:
@@ -59,8 +61,8 @@ def _load(place: Place, growing: Growing, listed: list[Records]) -> tuple[Data, 
 def kept(split: Split) -> Split:
     """A copy that outlives the scratch space."""
     n_keys, n_children = split.node[0]["n_keys"], split.node[0]["n_children"]
-    parts = split.node, split.keys[:n_keys], split.routes[:n_keys], split.branches[:n_children]
-    return Split(*(part.copy() for part in parts))
+    keys, routes = split.keys[:n_keys].copy(), split.routes[:n_keys].copy()
+    return Split(split.node.copy(), keys, routes, split.branches[:n_children].copy())
 
 
 def improve_bud(
@@ -77,7 +79,7 @@ def improve_bud(
     )
 
 
-def _enlarged(array: Records, size: int) -> Records:
+def _enlarged(array: Any, size: int) -> Any:
     if size <= len(array):
         return array
     larger = np.empty((2 * size, *array.shape[1:]), array.dtype)
@@ -131,6 +133,7 @@ def grow_buds(
                 **{name: _enlarged(getattr(growth, name), size) for name, size in sizes.items()}
             )
         nodes, keys, _, _ = growth.counts[0].tolist()
-        used = growth.nodes[:nodes], growth.totals[:nodes], growth.keys[:keys], growth.routes[:keys]
+        used: list[Any] = [growth.nodes[:nodes], growth.totals[:nodes]]
+        used += growth.keys[:keys], growth.routes[:keys]
         parts.append(Part(*(array.copy() for array in used)))
     return parts

@@ -119,7 +119,8 @@ class Tree:
         """
         n_children = np.where(is_leaf, 0, self.nodes["n_children"])
         first_child = self.nodes["first_child"]
-        level, levels = np.zeros(1, np.int64), []
+        level: Ints = np.zeros(1, np.int64)
+        levels = []
         while len(level):
             levels.append(level := level if stand_in is None else stand_in[level])
             level = ranges(first_child[level], n_children[level])

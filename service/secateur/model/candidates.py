@@ -1,4 +1,4 @@
-"""Why a node splits as it does: each column's best split there, as one would tabulate it by hand."""
+"""Why a node splits as it does: each column's best split there, tabulated as by hand."""
 
 from dataclasses import replace
 from typing import Any

@@ -79,7 +79,7 @@ class ParamsSchema(Schema):
     size_price = _number(
         0,
         1,
-        "The share of the best tree's gain that each doubling of leaves must earn.",
+        "How much each doubling of the leaves must gain on validation.",
         allow_none=True,
     )
     ccp_alpha = _number(0, 1e300, "A fixed price for each leaf, as mean loss.", allow_none=True)

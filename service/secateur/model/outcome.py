@@ -56,7 +56,7 @@ def _task(column: Column, known: Floats, stated: str | None, notes: list[Note]) 
     if column.type in ("date", "text"):
         raise Invalid(
             "invalid_target",
-            f"The target {name!r} is a {column.type} column; a tree predicts a category or a number. "
+            f"The target {name!r} is of type {column.type}, and not a category or a number. "
             "Choose another target, or upload this one as a category with `types`.",
         )
     if column.type == "category":

@@ -63,8 +63,8 @@ PRESETS: dict[str, Params] = {
         "average_gain_filter": True,
         "numeric_split": "histogram",
         "pruning_loss": "probability",
-        "standard_errors": 0.25,
-        "size_price": 0.002,
+        "standard_errors": 0.1,
+        "size_price": 0.02,
         "construct": True,
         "lookahead": True,
         "shrinkage": "auto",
@@ -97,7 +97,7 @@ def _defaults(stated: Params, task: str, rows: float, row_unit: float) -> Params
     algorithm = stated.get("algorithm", "auto")
     params = _PLAIN | PRESETS[algorithm]
     if task == "regression" and algorithm in ("auto", "cart"):
-        params["criterion"] = "squared_error"
+        params |= {"criterion": "squared_error", "size_price": 0.8 * params["size_price"]}
     if algorithm == "auto" and rows / row_unit >= 30:
         # Smaller leaves would not survive pruning, and would take most of the time to grow.
         least = 3 if task == "regression" else 2
@@ -146,8 +146,9 @@ def _check_task(params: Params, task: str) -> None:
         return
     if criterion != "squared_error":
         raise senseless(
-            f"The criterion `{criterion}` needs classes, and this is a regression. Use the algorithm "
-            '`auto` or `cart`, the criterion `squared_error`, or "task": "classification".'
+            f"The criterion `{criterion}` needs classes, and this is a regression. Use the "
+            "algorithm `auto` or `cart`, the criterion `squared_error`, or "
+            '"task": "classification".'
         )
     for name in ("class_weights", "costs"):
         if params[name]:

@@ -25,10 +25,13 @@ def step_metrics(model: Model) -> dict[str, Any]:
         baseline = scored(model, tree.value[:1], tree.stats[:1])
         return {"train": train, "validation": None, "baseline": baseline}
     chosen, root = evidence.at(model.chosen), evidence.at(len(model.steps) - 1)
+    usual = root.value, root.stats
+    if model.classes:  # each fold's own shares lean away from its held-out rows
+        usual = tree.value[:1], root.stats.sum(axis=0, keepdims=True)
     return {
         "train": train,
         "validation": scored(model, chosen.value, chosen.stats),
-        "baseline": scored(model, root.value, root.stats),
+        "baseline": scored(model, *usual),
     }
 
 
@@ -48,8 +51,8 @@ def prune(model: Model, leaves: int) -> Model:
     )
     if (pruned.tree.nodes["missing"] == BLEND).any():
         message = (
-            "In these metrics a row with a missing value counts in shares at each leaf that it reaches. "
-            "Evaluate the model to score the blended answers."
+            "In these metrics a row with a missing value counts in shares at each leaf that it "
+            "reaches. Evaluate the model to score the blended answers."
         )
         notes.append(note("approximate_metrics", message))
     return replace(pruned, metrics=step_metrics(pruned), notes=notes)

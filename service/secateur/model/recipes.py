@@ -23,7 +23,8 @@ def _class_index(outcome: Outcome, key: str, param: str) -> int:
     except (ValueError, Invalid):
         keys = list(map(label_key, outcome.classes))
         raise senseless(
-            f"`{param}` names the class {key!r}, and the classes are {listed(keys)}.{suggestion(key, keys)}"
+            f"`{param}` names the class {key!r}, and the classes are {listed(keys)}."
+            + suggestion(key, keys)
         ) from None
 
 
@@ -41,7 +42,7 @@ def _priorities(params: Params, outcome: Outcome) -> tuple[Floats | None, Floats
     if not params["class_weights"] and not params["costs"]:
         return None, None
     k, keys = len(outcome.classes), list(map(label_key, outcome.classes))
-    counts = np.bincount(outcome.values.astype(np.int64), outcome.weight, k)
+    counts = np.bincount(outcome.values.astype(np.int64), outcome.weight, k).astype(np.float64)
     costs = 1 - np.eye(k)
     respelt: dict[str, dict[str, float]] = {}
     for actual, row in (params["costs"] or {}).items():
@@ -77,18 +78,9 @@ def recipe_of(
                 "`monotonic` needs a number or two classes as the target, to have an order."
             )
         monotonic[i] = direction
-    first = params["first_split"]
-    class_weights, costs = _priorities(params, outcome)
-    same: Params = {f.name: params[f.name] for f in fields(Recipe) if f.name in params}
-    return Recipe(
-        **same
-        | {
-            "first_split": None
-            if first is None
-            else _feature(table, features, first, "first_split"),
-            "monotonic": monotonic,
-            "class_weights": class_weights,
-            "costs": costs,
-            "row_unit": row_unit,
-        }
-    )
+    options: Params = {field.name: params.get(field.name) for field in fields(Recipe)}
+    options |= {"monotonic": monotonic, "row_unit": row_unit}
+    options["class_weights"], options["costs"] = _priorities(params, outcome)
+    if params["first_split"] is not None:
+        options["first_split"] = _feature(table, features, params["first_split"], "first_split")
+    return Recipe(**options)

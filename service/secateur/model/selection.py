@@ -16,7 +16,8 @@ def _choices(
     trees = grow_all(
         rows, [(recipe, fold) for recipe in recipes for fold in grown_outside], progress
     )
-    choices, ready = [], {}
+    choices: list[Choice] = []
+    ready = {}
     for i, tree in enumerate(trees):
         ready[grown_outside[i % len(grown_outside)]] = tree
         if len(ready) == len(grown_outside):
@@ -42,15 +43,13 @@ def fit_candidates(
 
 
 def _earns_its_place(constructed: Choice, plain: Choice) -> bool:
-    """By doing better, or by being smaller and within noise."""
+    """By beating the plain tree, or by being no larger and within a standard error of it."""
     assert constructed.validation is not None
     assert plain.validation is not None and plain.standard_error is not None
-    smaller = constructed.leaves[constructed.chosen] < plain.leaves[plain.chosen]
-    allowance = smaller * plain.standard_error[plain.chosen] * 0.5
-    return bool(
-        constructed.validation[constructed.chosen]
-        < plain.validation[plain.chosen] + allowance + smaller * 1e-300
-    )
+    loss, rival = constructed.validation[constructed.chosen], plain.validation[plain.chosen]
+    if constructed.leaves[constructed.chosen] <= plain.leaves[plain.chosen]:
+        return bool(loss <= rival + plain.standard_error[plain.chosen])
+    return bool(loss < rival)
 
 
 def best_of(choices: list[Choice]) -> int:

@@ -64,7 +64,8 @@ def _leaks(model: Model, table: Table, outcome: Outcome) -> list[Note]:
     values = np.zeros((len(model.columns), n))
     for i in np.union1d(suspects["column"], suspects["second"]).tolist():
         values[i] = table.map_values()[table.index(model.columns[i].name), rows]
-    notes, named = [], set()
+    notes: list[Note] = []
+    named: set[str] = set()
     for node in suspects:
         attribute, tested = Attribute.of(node, model.columns), tested_values(node, values)
         names = {column.name for column in attribute.columns}
@@ -77,9 +78,9 @@ def _leaks(model: Model, table: Table, outcome: Outcome) -> list[Note]:
         if share >= _LEAK[model.task] and not names & named:
             named |= names
             message = (
-                f"{attribute.name!r} alone nearly determines {model.target.name!r} ({share:.0%} of its "
-                f"variance). If {' or '.join(map(repr, sorted(names)))} is known only after the outcome, "
-                "that is a leak: list it in `ignore`."
+                f"{attribute.name!r} alone nearly determines {model.target.name!r} "
+                f"({share:.0%} of its variance). If {' or '.join(map(repr, sorted(names)))} "
+                "is known only after the outcome, that is a leak: list it in `ignore`."
             )
             notes.append(note("possible_leak", message, attribute.columns[0].name))
     return notes
@@ -89,8 +90,8 @@ def _dates(model: Model) -> list[Note]:
     splits = model.tree.nodes[~model.tree.is_leaf]
     cut = np.unique(splits["column"][(splits["op"] == COLUMN) & (splits["n_keys"] > 0)])
     message = (
-        "The tree splits on the date {!r} itself, so all later rows go one way, which randomly chosen "
-        "validation rows cannot show. Use `time` validation on it to see how the tree ages."
+        "The tree splits on the date {!r} itself, so all later rows go one way, which randomly "
+        "chosen validation rows cannot show. Use `time` validation to see how the tree ages."
     )
     dates = [model.columns[i].name for i in cut.tolist() if model.columns[i].type == "date"]
     random = model.validation["method"] in ("folds", "holdout")
@@ -116,8 +117,8 @@ def suspicions(model: Model, table: Table, outcome: Outcome) -> list[Note]:
     notes = _lone_root(model) or _leaks(model, table, outcome) + _dates(model)
     if model.params["pruning"] == "reduced_error" and model.validation["method"] != "folds":
         message = (
-            "Reduced-error pruning fits the tree to its validation rows, so their score is optimistic. "
-            "Evaluate it on another table."
+            "Reduced-error pruning fits the tree to its validation rows, so their score is "
+            "optimistic. Evaluate it on another table."
         )
         notes.append(note("optimistic_validation", message))
     return notes

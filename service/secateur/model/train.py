@@ -68,8 +68,8 @@ def _check_first_split(model: Model) -> None:
     if model.params["first_split"] and len(model.tree) == 1:
         raise Invalid(
             "first_split_impossible",
-            f"{model.params['first_split']!r} gives no first split: it has one value, or its branches "
-            "break `min_samples_leaf`, `max_leaves` or `monotonic`.",
+            f"{model.params['first_split']!r} gives no first split: it has one value, or its "
+            "branches break `min_samples_leaf`, `max_leaves` or `monotonic`.",
         )
 
 

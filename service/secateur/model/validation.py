@@ -101,8 +101,8 @@ def assign_folds(
         groups = copy_groups(table.map_values, columns, rows)
         if groups is not None and (n_groups := len(np.unique(groups))) >= max(k, _LEAST_GROUPS):
             message = (
-                f"{len(rows) - n_groups:,} rows are copies of others. Copies stay on one side of each "
-                "validation split, so that the score is not flattered."
+                f"{len(rows) - n_groups:,} rows are copies of others. Copies stay on one side "
+                "of each validation split, so that the score is not flattered."
             )
             notes.append(note("repeated_rows", message))
         else:

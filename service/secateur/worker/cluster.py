@@ -48,7 +48,7 @@ class Cluster:
         wrapper: Callable[..., Any],
         function: Callable[..., Any],
         calls: Iterable[tuple[Any, ...]],
-    ) -> tuple[list[Future], int]:
+    ) -> tuple[list[Any], int]:
         futures, n_bytes = [], 0
         for arguments in calls:
             held = arguments[: isinstance(arguments[0], Future)]
