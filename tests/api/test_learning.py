@@ -201,7 +201,7 @@ def test_a_column_of_many_values_gets_no_head_start(client):
     table = csv_of(
         shop=[f"s{i}" for i in rng.integers(120, size=600)],
         flag=flag,
-        y=flag ^ (rng.random(600) < 0.35),
+        y=flag ^ (rng.random(600) < 0.4),
     )
     assert nodes(client, client.train(table, "y"))[0]["column"] == "flag"
     assert nodes(client, client.train(table, "y", **UNPRUNED))[0]["column"] == "shop"

@@ -41,7 +41,7 @@ def test_every_format_trains_the_same_tree(client):
         ("x,y\n1,a\n", {"types": {"x": "category"}}, "1"),
         (workbook({"a": [["x", "y"], [1, 1]], "b": [["x", "y"], [2, 2]]}), {"sheet": "b"}, 2),
     ],
-    ids=lambda value: repr(value)[:20],
+    ids=lambda value: type(value).__name__,
 )
 def test_options_come_as_query_or_form(client, content, options, first):
     by_form = client.post("/v1/datasets", form={"file": content, **options}).expect(201)

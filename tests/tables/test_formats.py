@@ -55,7 +55,7 @@ def sqlite_file(script):
             'CREATE TABLE "a""b"(x, y); INSERT INTO "a""b" VALUES (1.5, \'é\'), (2, \'b\')'
         ),
     ],
-    ids=lambda content: repr(content[:12]),
+    ids=lambda value: type(value).__name__,
 )
 def test_formats_are_told_apart_by_content(read, content):
     assert rows(read(content)) == RECORDS
@@ -192,7 +192,7 @@ def test_one_of_several_tables_must_be_named(read, refuse):
         ("[{}]", "no_rows"),
         ('{"rows": []}', "no_rows"),
     ],
-    ids=lambda value: repr(value[:16]),
+    ids=lambda value: type(value).__name__,
 )
 def test_a_file_that_is_no_table_is_refused(refuse, content, code):
     assert refuse(content).code == code

@@ -30,7 +30,7 @@ NAN = np.nan
         (parquet(pl.DataFrame({"x": [None, 2.0, None], "more": [[1]] * 3})), [NAN, 2, NAN]),
         (workbook({"s": [["x"], [1], [], [3]]}), [1, NAN, 3]),
     ],
-    ids=lambda value: repr(value[:20]),
+    ids=lambda value: type(value).__name__,
 )
 def test_every_record_gets_a_row(score, content, expected):
     np.testing.assert_array_equal(score(content, [X])[0], [expected])

@@ -7,7 +7,7 @@ more than trying so many would give by chance.
 
 import numpy as np
 
-from secateur.engine.criteria import Pool, pool_of
+from secateur.engine.criteria import Pool, bar, pool_of
 from secateur.engine.cuts import leading_place, rounded
 from secateur.engine.jit import helper, inlined
 from secateur.engine.layout import NO_GAIN, Criterion, Data, Split, Trials, Work
@@ -60,9 +60,14 @@ def try_feature(
     return score["merit"]
 
 
+@inlined
+def _beats(pool: Pool, one: float, other: float) -> bool:
+    return one > max(bar(pool, other), other)
+
+
 @helper
 def _strongest(
-    features: Records, scores: Records, categorical: bool, limit: int, ranked: Ints
+    pool: Pool, features: Records, scores: Records, categorical: bool, limit: int, ranked: Ints
 ) -> int:
     """Write the combinable features of one kind with most merit, best first; return their count."""
     n = 0
@@ -70,7 +75,7 @@ def _strongest(
         fits = features[f]["combinable"] and (features[f]["n_categories"] > 0) == categorical
         if fits and not features[f]["is_date"] and scores[f]["gain"] > NO_GAIN:
             at = n
-            while at and scores[ranked[at - 1]]["merit"] < scores[f]["merit"]:
+            while at and _beats(pool, scores[f]["merit"], scores[ranked[at - 1]]["merit"]):
                 ranked[at] = ranked[at - 1]
                 at -= 1
             ranked[at] = f
@@ -153,7 +158,7 @@ def _candidates(
 ) -> int:
     features, ranked, candidates = data.features, trials.ranked, trials.features
     n = 0
-    n_ranked = _strongest(features, scores, False, _NUMBERS, ranked)
+    n_ranked = _strongest(pool, features, scores, False, _NUMBERS, ranked)
     if n_ranked > 1:
         axis = trials.axis[: 0 if pool.criterion == Criterion.SQUARED_ERROR else len(work.classes)]
         if len(axis):
@@ -164,7 +169,7 @@ def _candidates(
             for j in range(i + 1, n_ranked):
                 a, b = features[ranked[i]], features[ranked[j]]
                 n = _propose_numbers(data.values, rows, axis, a, b, candidates, n)
-    n_ranked = _strongest(features, scores, True, _CATEGORIES, ranked)
+    n_ranked = _strongest(pool, features, scores, True, _CATEGORIES, ranked)
     for i in range(min(n_ranked, _LEADING_CATEGORIES)):
         for j in range(i + 1, n_ranked):
             a, b = features[min(ranked[i], ranked[j])], features[max(ranked[i], ranked[j])]
@@ -242,12 +247,13 @@ def best_construction(
     for _ in range(min(_FINALISTS, n)):
         c = 0
         for other in range(n):
-            c = other if results[other]["merit"] > results[c]["merit"] else c
+            c = other if _beats(pool, results[other]["merit"], results[c]["merit"]) else c
         candidate, result = candidates[c], results[c]
         if result["merit"] == NO_GAIN:
             break
         merit = try_feature(data, pool, candidate, no_cuts, sample, work, result, split, False)
         result["merit"] = NO_GAIN
-        if merit > to_beat and result["gain"] - candidate["price"] * pool.noise > rival["gain"]:
+        net_gain = result["gain"] - candidate["price"] * pool.noise
+        if _beats(pool, merit, to_beat) and _beats(pool, net_gain, rival["gain"]):
             best, to_beat = c, merit
     return best

@@ -19,7 +19,6 @@ from secateur.engine.layout import (
     Trials,
     Work,
 )
-from secateur.engine.producers import take_sample
 from secateur.engine.routing import branch_of, tested_value
 from secateur.engine.sorting import sort_entries
 from secateur.engine.tree import Floats, Ints, Record, Records
@@ -37,6 +36,18 @@ def _count_bits(word: np.uint64) -> int:
         word &= word - u(1)
         n += 1
     return n
+
+
+@helper
+def _draw_by_weight(rows: Records, total: float, drawn: Records) -> None:
+    """Bits cannot be weighted, so each row is drawn in proportion to its weight."""
+    at, so_far = 0, rows[0]["weight"]
+    for i in range(len(drawn)):
+        jitter = (i * 0.618 + 0.3) % 1
+        while so_far <= (i + jitter) * total / len(drawn) and at < len(rows) - 1:
+            at += 1
+            so_far += rows[at]["weight"]
+        drawn[i] = rows[at]
 
 
 @helper
@@ -168,7 +179,9 @@ def look_ahead(
     commonest, classes = 0, work.classes
     for label in range(len(classes)):
         commonest = label if classes[label]["whole"] > classes[commonest]["whole"] else commonest
-    screen = trials.screen[: take_sample(sample, SCREEN_ROWS, trials.screen)]
+    n_drawn = min(np.ceil(pool.rows / data.settings[0]["row_unit"]), SCREEN_ROWS)
+    screen = trials.screen[: int(n_drawn)]
+    _draw_by_weight(sample, pool.rows, screen)
     n_bits = _cut_to_bits(data, screen, scores, work, trials)
     target = trials.bits[MAX_SCREEN_BITS]
     target[:] = 0
