@@ -253,7 +253,6 @@ def best_construction(
             break
         merit = try_feature(data, pool, candidate, no_cuts, sample, work, result, split, False)
         result["merit"] = NO_GAIN
-        net_gain = result["gain"] - candidate["price"] * pool.noise
-        if _beats(pool, merit, to_beat) and _beats(pool, net_gain, rival["gain"]):
+        if _beats(pool, merit, to_beat) and _beats(pool, result["net_gain"], rival["net_gain"]):
             best, to_beat = c, merit
     return best

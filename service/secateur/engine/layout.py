@@ -80,9 +80,10 @@ GROUP = record(ints="start stop branch next", floats="key rows")
 BRANCH = record(ints="first_group size place", floats="rows level share low high")
 
 # A feature's best split. A cut lies before entry `at`, between the values `below` and `above`.
+# `net_gain` is less what chance would give, and `merit` is that after any ratio.
 SCORE = record(
     ints="at missing_left n_groups n_branches n_choices n_listed",
-    floats="gain merit left_rows below above",
+    floats="gain net_gain merit left_rows below above",
 )
 
 # The columns of a node's totals in regression; in classification they are the classes' weights.

@@ -217,4 +217,7 @@ def look_ahead(
             contrast[i]["target"] = branch_of(split.node[0], split.keys, split.routes, value) == 0
     for child in range(split.node[0]["n_children"]):
         split.branches[child]["low"], split.branches[child]["high"] = pool.low, pool.high
+    for bit in (a, b):  # refitting a subset gains by chance with every category
+        if data.features[trials.ranked[bit]]["n_categories"]:
+            chi_square -= scores[trials.ranked[bit]]["n_groups"] - 2
     return chi_square > max(to_beat, 4 * np.log(n_bits) + _SURE)

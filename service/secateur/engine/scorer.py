@@ -115,6 +115,7 @@ def _rate(
     merit = score["gain"] - feature["price"] * pool.noise
     if settings["unbiased"]:
         merit -= _chance_gain(settings, pool, feature, score)
+    score["net_gain"] = merit
     if settings["by_ratio"]:
         info = x_ln_x(pool.rows) - x_ln_x(pool.rows - known.rows)
         if _is_multiway(settings, feature):
@@ -182,7 +183,7 @@ def score_entries(
 ) -> None:
     """Score the n entries in `work` and, if asked and there is one, write their best split."""
     entries, classes, groups = work.entries, work.classes, work.groups
-    score["gain"] = score["merit"] = NO_GAIN
+    score["gain"] = score["net_gain"] = score["merit"] = NO_GAIN
     score["n_choices"], score["below"] = 1, 0.0
     if n < 2 or entries[0]["value"] == entries[n - 1]["value"]:
         return

@@ -106,14 +106,14 @@ def choose_feature(all_settings: Records, pool: Pool, scores: Records, depth: in
     if settings["average_gain_filter"]:
         total, n = 0.0, 0
         for f in range(len(scores)):
-            if scores[f]["gain"] >= 0:
-                total, n = total + scores[f]["gain"], n + 1
-        least = total / max(n, 1)
+            if scores[f]["net_gain"] >= 0:
+                total, n = total + scores[f]["net_gain"], n + 1
+        least = total / n if n else NO_GAIN
     best, to_beat = -1, NO_GAIN
     for f in range(len(scores)):
         gain, merit = scores[f]["gain"], scores[f]["merit"]
         competes = pool.criterion == Criterion.HOMOGENEITY or is_enough(settings, pool, gain)
-        if merit > to_beat and competes and bar(pool, gain) >= least:
+        if merit > to_beat and competes and bar(pool, scores[f]["net_gain"]) >= least:
             best, to_beat = f, max(bar(pool, merit), merit)
     return best
 

@@ -146,7 +146,7 @@ def candidates(model: Model, request: dict[str, Any], table: Table, node_id: int
     )
     rows["target"] = plan.outcome.values[rows["row"]]
 
-    gains = scores["gain"]
+    gains = scores["net_gain"]
     average = (
         gains[gains >= 0].mean() if recipe.average_gain_filter and (gains >= 0).any() else -np.inf
     )

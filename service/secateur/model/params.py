@@ -64,7 +64,7 @@ PRESETS: dict[str, Params] = {
         "numeric_split": "histogram",
         "pruning_loss": "probability",
         "standard_errors": 0.1,
-        "size_price": 0.02,
+        "size_price": 0.016,
         "construct": True,
         "lookahead": True,
         "shrinkage": "auto",
@@ -97,7 +97,7 @@ def _defaults(stated: Params, task: str, rows: float, row_unit: float) -> Params
     algorithm = stated.get("algorithm", "auto")
     params = _PLAIN | PRESETS[algorithm]
     if task == "regression" and algorithm in ("auto", "cart"):
-        params |= {"criterion": "squared_error", "size_price": 0.8 * params["size_price"]}
+        params["criterion"] = "squared_error"
     if algorithm == "auto" and rows / row_unit >= 30:
         # Smaller leaves would not survive pruning, and would take most of the time to grow.
         least = 3 if task == "regression" else 2
