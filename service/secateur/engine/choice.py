@@ -14,7 +14,6 @@ from secateur.engine.tally import Tally
 from secateur.engine.tree import Floats, Ints, Tree
 
 _SHRINKAGES = (1.0, 4.0, 16.0)
-_CLEAR_SIGNAL = 2.5  # standard errors of association, which even the best step seldom has by luck
 _KEPT_LEAVES = 256  # a model keeps steps of up to this many leaves, or twice the chosen size
 
 
@@ -66,7 +65,14 @@ def _price_of_size(recipe: Recipe, leaves: Ints, best: float, at_root: float) ->
     return np.asarray((recipe.size_price or 0) * np.sqrt(best * (at_root - best)) * np.log2(leaves))
 
 
-def _judge_steps(recipe: Recipe, tree: Tree, fold: int, judges: list[Judge]) -> Choice:
+def _clear_signal(n_columns: int) -> float:
+    """In standard errors. The luckiest cut of a noise column looks good on every fold alike."""
+    return float(1 + np.sqrt(2 * np.log(10 * n_columns)))
+
+
+def _judge_steps(
+    recipe: Recipe, tree: Tree, fold: int, judges: list[Judge], n_columns: int
+) -> Choice:
     """`judges` is empty, or holds this same tree, or the trees of the folds."""
     own = judges[0].tally if judges and judges[0].tree is tree else None
     sequence = Sequence(tree, rank_splits(tree, recipe, own))
@@ -102,7 +108,9 @@ def _judge_steps(recipe: Recipe, tree: Tree, fold: int, judges: list[Judge]) -> 
         chosen = _smallest_within(recipe, chosen, last, priced, errors)
         if recipe.size_price:
             groups = evidence.at(chosen)
-            if association(recipe, groups.value, groups.stats, tree.value[0]) < _CLEAR_SIGNAL:
+            if association(recipe, groups.value, groups.stats, tree.value[0]) < _clear_signal(
+                n_columns
+            ):
                 chosen = last
     return replace(
         choice,
@@ -122,7 +130,13 @@ def choose(rows: Rows, recipe: Recipe, trees: dict[int, Tree], folds: list[int])
         valued = {fold: estimate(tree, recipe, shrinkage) for fold, tree in trees.items()}
         tallies = tallies or {fold: rows.tally(recipe, valued[fold], fold, True) for fold in folds}
         judges = [Judge(valued[fold], fold, tallies[fold]) for fold in folds]
-        return _judge_steps(replace(recipe, shrinkage=shrinkage), valued[final], final, judges)
+        return _judge_steps(
+            replace(recipe, shrinkage=shrinkage),
+            valued[final],
+            final,
+            judges,
+            len(rows.examples.variables),
+        )
 
     if not isinstance(recipe.shrinkage, str):
         return attempt(recipe.shrinkage, None)

@@ -1,5 +1,10 @@
 """Compiling the kernels before the first job needs them."""
 
+import os
+import sys
+import zlib
+
+import llvmlite.binding as llvm
 import numpy as np
 
 from secateur.engine.choice import choose
@@ -11,7 +16,9 @@ from secateur.engine.routing import tested_values
 from secateur.engine.runner import Threads
 from secateur.model import predict
 
-_DONE = CACHE_FOLDER / "complete"
+# Numba keeps code apart for each install, Python and processor.
+_BUILD = __file__, sys.version, llvm.get_host_cpu_name(), os.environ.get("NUMBA_CPU_NAME")
+_DONE = CACHE_FOLDER / f"complete-{zlib.crc32(repr(_BUILD).encode()):08x}"
 
 
 def kernels_cached() -> bool:
