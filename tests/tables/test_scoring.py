@@ -142,3 +142,30 @@ def test_text_never_becomes_a_formula_and_numbers_stay_numbers(tmp_path):
     write_frame(pl.DataFrame({"=name": ["=A1"], "n": [-2.5]}), "csv", tmp_path / "out")
     with (tmp_path / "out").open() as file:
         assert list(csv.reader(file)) == [["'=name", "n"], ["'=A1", "-2.5"]]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "x,y\n0,a\n0.12,b\n",
+        workbook({"s": [["x", "y"], [0, "a"], [0.12, "b"]]}),
+        parquet(pl.DataFrame({"x": [None, 0.12]})),
+    ],
+    ids=["csv", "xlsx", "parquet"],
+)
+def test_a_share_is_refused_where_training_read_percent_signs(score, read, content):
+    percent = Column("x", "number", unit="%")
+    with pytest.raises(Invalid, match=r"'x'.*0.12 could be 12%"):
+        score(content, [percent])
+    with pytest.raises(Invalid, match=r"'x'.*0.12 could be 12%"):
+        read(content).encode([percent])
+
+
+def test_percent_signs_are_read_only_where_training_had_them(score, read):
+    content, percent = "x,y\n0.5%,a\n12,b\n0,a\n", Column("x", "number", unit="%")
+    np.testing.assert_array_equal(score(content, [percent])[0], [[0.5, 12, 0]])
+    np.testing.assert_array_equal(read(content).encode([percent]), [[0.5, 12, 0]])
+    with pytest.raises(Invalid, match=r"write 12% as 0\.12"):
+        score(content, [X])
+    with pytest.raises(Invalid, match=r"write 12% as 0\.12"):
+        read(content).encode([X])

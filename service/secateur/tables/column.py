@@ -24,7 +24,14 @@ from secateur.tables.cells import (
     spell,
 )
 from secateur.tables.names import fold, quoted, tidy
-from secateur.tables.numerals import UNITS, other_mark, read_number, read_numbers, unit_of
+from secateur.tables.numerals import (
+    UNITS,
+    may_be_shares,
+    other_mark,
+    read_number,
+    read_numbers,
+    unit_of,
+)
 from secateur.tables.options import DATE_ORDERS, DECIMAL_MARKS, TYPES
 
 ColumnType = Literal["number", "category", "date", "text"]
@@ -96,6 +103,24 @@ class Column:
             raise self.refusal(as_words(cells.slice(first, 1))[0], locate(first))
         return values
 
+    def check_percent(self, cells: pl.Series, values: Floats, locate: Locate = _row) -> None:
+        """Refuses a file's bare 0.12 where training read 12% as 12: spreadsheets store 12% so."""
+        if self.unit != "%":
+            return
+        suspects = np.flatnonzero(may_be_shares(values))
+        words = as_words(plain(cells).gather(suspects))
+        bare = suspects[~words.str.contains("[%\uff05]").to_numpy()]
+        if len(bare):
+            value = float(values[bare[0]])
+            raise Invalid(
+                "mixed_units",
+                f"Column {self.name!r}, {locate(int(bare[0]))}: {value:g} could be "
+                f"{value * 100:g}%, as a spreadsheet stores it, or {value:g}%. The model was "
+                "trained on text such as 12%, read as 12. Write the column with its % signs, as "
+                "a spreadsheet does when it saves percent cells as CSV.",
+                column=self.name,
+            )
+
     def _read(self, cells: pl.Series) -> tuple[Floats, pl.Series]:
         if self.type == "date" and cells.dtype.is_temporal():
             values = dates.typed_seconds(cells)
@@ -154,7 +179,10 @@ class Column:
     def _not_a_number(self, text: str) -> str:
         if not math.isnan(read_number(text, self.decimal)):
             trained = f"in {self.unit}" if self.unit else "plain numbers"
-            return f"is in {unit_of(text)}, but this column's values are {trained}."
+            cause = f"is in {unit_of(text)}, but this column's values are {trained}."
+            if unit_of(text) == "%" and not self.unit:
+                cause += " If they came from a spreadsheet's percent cells, write 12% as 0.12."
+            return cause
         if not math.isnan(read_number(text, other_mark(self.decimal))):
             return (
                 f"is not a number with {self.decimal!r} as the decimal mark. If the whole file "

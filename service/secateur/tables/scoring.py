@@ -62,6 +62,7 @@ def read_for_scoring(
             rows = slice(first_row, first_row + len(block))
             for k, column, i in read:
                 matrix[k, rows] = column.encode_series(block.columns[i], locate)
+                column.check_percent(block.columns[i], matrix[k, rows], locate)
             for i, pieces in kept.items():
                 if not is_plain(block.columns[i]):
                     raise nested_column(names.names[i], block.columns[i], locate)
@@ -81,7 +82,7 @@ def _with_options(column: Column, options: ReadOptions) -> Column:
 
 
 def _reading_type(column: Column, sheet: Sheet, i: int) -> type[pl.DataType]:
-    if column.type != "number":
+    if column.type != "number" or column.unit == "%":
         return pl.String
     sample = [cells[i] for cells in sheet.sample if i < len(cells)]
     if any(sample) and all(len(cell) < 9 and not cell.strip("-0123456789") for cell in sample):

@@ -99,7 +99,10 @@ class Table:
                 out[:] = self.values[i]
             else:
                 _check_units(column, self.column(i))
-                out[:] = column.encode_series(self.series(i))
+                cells = self.series(i)
+                out[:] = column.encode_series(cells)
+                if not self.column(i).unit:
+                    column.check_percent(cells, out)
         return matrix
 
 
