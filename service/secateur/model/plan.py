@@ -1,6 +1,7 @@
 """Everything about a training request that can be settled, or refused, before it is queued."""
 
 from dataclasses import dataclass
+from decimal import ROUND_DOWN, Context
 from typing import Any
 
 import numpy as np
@@ -71,7 +72,11 @@ def _roles(request: dict[str, Any], table: Table) -> dict[int, str]:
 
 def _row_unit(weight: Floats) -> float:
     """Whole weights count copies. Others say how much rows matter, and a row weighs their mean."""
-    return float(f"{weight[weight > 0].mean():.3g}") if (weight % 1).any() else 1.0
+    if not (weight % 1).any():
+        return 1.0
+    # Rounded down: with equal weights, one row must still reach a limit of one unit.
+    mean = weight[weight > 0].mean() * (1 + 1e-12)
+    return float(Context(prec=3, rounding=ROUND_DOWN).create_decimal_from_float(mean))
 
 
 def _without_validation(
