@@ -17,6 +17,7 @@ import argparse
 import io
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import joblib
@@ -72,7 +73,7 @@ def ours(server, shape, dataset, params, repeats):
     return seconds, score(shape, pd.read_csv(io.BytesIO(reply))["prediction"].to_numpy(), y)
 
 
-def lightgbm_tree(shape, x, y):
+def lightgbm_tree(shape, x, y, **objective):
     """One tree of squared error, which on two classes is the Gini criterion.
 
     LightGBM grows a tree for each of many classes. To time just one, it regresses on the class
@@ -88,7 +89,7 @@ def lightgbm_tree(shape, x, y):
         "force_col_wise": True,
         "num_threads": THREADS,
         "verbose": -1,
-    }
+    } | objective
     data = lightgbm.Dataset(x, y, params=params, categorical_feature=shape.categorical)
     return lightgbm.train(params, data, num_boost_round=1, keep_training_booster=True).predict
 
@@ -127,6 +128,9 @@ def histogram(server, options):
         server.delete(f"/v1/datasets/{dataset['id']}")
         fits = {"LightGBM": lightgbm_tree, "XGBoost": xgboost_tree}
         report(shape, mine, {name: peer(shape, fit, options.repeats) for name, fit in fits.items()})
+        if shape.classes > 2:
+            fit = partial(lightgbm_tree, objective="multiclass", num_class=shape.classes)
+            report(shape, mine, {"LightGBM, a tree a class": peer(shape, fit, options.repeats)})
 
 
 def exact(server, options):

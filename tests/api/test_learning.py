@@ -154,6 +154,12 @@ def test_a_split_on_a_date_recommends_time_validation(client):
     assert by_time["metrics"]["validation"]["confusion"] == [[101, 0], [99, 0]]
 
 
+def test_a_change_within_one_year_is_not_learnt_as_a_season(client):
+    day = np.datetime64("2020-01-01") + 4 * np.arange(80)
+    model = client.train(csv_of(day=day, y=np.arange(80) > 37), "y")
+    assert client.predict(model, [{"day": "2021-01-15"}])[0]["prediction"] == "true"
+
+
 def test_groups_stay_together(client):
     rng = np.random.default_rng(5)
     person = np.repeat(np.arange(60), 10)

@@ -13,13 +13,26 @@ from secateur.engine.jit import helper, inlined
 from secateur.engine.layout import NO_GAIN, Criterion, Data, Split, Trials, Work
 from secateur.engine.producers import add_up, scan, take_sample
 from secateur.engine.scorer import score_entries
-from secateur.engine.tree import HOUR, PAIR, RATIO, SUM, YEAR, Floats, Ints, Record, Records
+from secateur.engine.tree import (
+    DAY,
+    HOUR,
+    MONTH,
+    PAIR,
+    RATIO,
+    SUM,
+    WEEKDAY,
+    Floats,
+    Ints,
+    Record,
+    Records,
+)
 
 # Each leading column is combined with the rest of the strongest. With the dates, that makes at
 # most 3 x 30 + 22 + 4 x 4 candidates, which is MAX_CANDIDATES.
 _NUMBERS, _LEADING_NUMBERS = 12, 3
 _CATEGORIES, _LEADING_CATEGORIES = 8, 4
 _MAX_DATES = 4
+_CYCLES = ((MONTH, 365), (DAY, 31), (WEEKDAY, 7), (HOUR, 1))  # a cut of the year is one of the date
 _MAX_PAIR_VALUES = 64
 _MAX_LISTED_PAIRS = 6  # so that the condition stays short
 _THINNING_ROWS = 512
@@ -141,6 +154,22 @@ def _propose_numbers(
 
 
 @helper
+def _propose_date_parts(
+    values: Floats, rows: Records, date: Record, candidates: Records, n: int
+) -> int:
+    """Only parts that come round again: within one cycle, a trend would pass for a season."""
+    first, last = np.inf, -np.inf
+    for i in range(len(rows)):
+        seconds = values[date["column"], rows[i]["row"]]
+        if not np.isnan(seconds):
+            first, last = min(first, seconds), max(last, seconds)
+    for op, days in _CYCLES:
+        if last - first >= 1.5 * days * 86400:
+            n = _propose(candidates, n, op, date, date, 0.0)
+    return n
+
+
+@helper
 def _place_classes(
     data: Data, rows: Records, feature: Record, score: Record, classes: Records, axis: Floats
 ) -> None:
@@ -179,8 +208,7 @@ def _candidates(
     for f in range(len(features)):
         if features[f]["is_date"] and features[f]["combinable"] and n_dates < _MAX_DATES:
             n_dates += 1
-            for op in range(YEAR + 1, HOUR + 1):  # a cut of the year is a cut of the date
-                n = _propose(candidates, n, op, features[f], features[f], 0.0)
+            n = _propose_date_parts(data.values, rows, features[f], candidates, n)
     return n
 
 

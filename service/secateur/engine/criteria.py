@@ -162,7 +162,7 @@ def is_pure(purity: float, mass: float) -> bool:
 @inlined
 def homogeneity(pool: Pool, pure_rows: float, gain: float) -> float:
     """Rows in pure branches, and a fraction of a row that lets entropy break ties."""
-    return pure_rows + 0.5 * gain / -pool.purity
+    return pure_rows if is_pure(pool.purity, pool.mass) else pure_rows + 0.5 * gain / -pool.purity
 
 
 @inlined

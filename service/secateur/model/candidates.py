@@ -152,7 +152,7 @@ def candidates(model: Model, request: dict[str, Any], table: Table, node_id: int
     )
     merits = [float(f"{merit:.10g}") for merit in scores["merit"]]
     order = sorted(range(len(scores)), key=lambda f: (gains[f] < average - 1e-9, -merits[f]))
-    listed = [split for f in order if (split := splits[f]) and len(split.branches)]
+    listed = [split for f in order if (split := splits[f])]
     chosen = None
     if not tree.is_leaf[node_id]:
         chosen = _split_at(tree, node_id, places)

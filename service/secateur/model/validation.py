@@ -17,7 +17,7 @@ Scheme = dict[str, Any]
 
 LEAST_ROWS = 30  # `auto` does not split a smaller table
 _LEAST_GROUPS = 10
-_MOST_ROWS_FOR_FOLDS = 100_000
+_MOST_ROWS_FOR_FOLDS, _MOST_CELLS_FOR_FOLDS = 100_000, 5_000_000
 _MOST_ROWS_FOR_TEN_FOLDS = 3000
 
 _FIELDS = {
@@ -40,12 +40,13 @@ def _groups(table: Table, name: str, rows: Ints) -> Ints:
     return np.unique(table.values[table.index(name), rows], return_inverse=True, equal_nan=False)[1]
 
 
-def _automatic(n_rows: int, n_groups: int, reduced_error: bool) -> Scheme:
+def _automatic(n_rows: int, n_columns: int, n_groups: int, reduced_error: bool) -> Scheme:
     if n_rows < LEAST_ROWS or n_groups < 2:
         return {"method": "none"}
     if reduced_error:
         return {"method": "holdout", "fraction": 0.3}
-    if n_rows > _MOST_ROWS_FOR_FOLDS and n_groups >= _LEAST_GROUPS:
+    most = min(_MOST_ROWS_FOR_FOLDS, _MOST_CELLS_FOR_FOLDS // n_columns)
+    if n_rows > max(most, _MOST_ROWS_FOR_TEN_FOLDS) and n_groups >= _LEAST_GROUPS:
         return {"method": "holdout", "fraction": 0.2 if n_rows <= 1_000_000 else 0.1}
     return {
         "method": "folds",
@@ -73,7 +74,7 @@ def scheme_of(stated: Scheme, table: Table, outcome: Outcome, reduced_error: boo
     if "group" in stated:
         n_groups = int(_groups(table, stated["group"], np.flatnonzero(outcome.weight)).max()) + 1
     if method == "auto":
-        scheme = _automatic(n_rows, n_groups, reduced_error)
+        scheme = _automatic(n_rows, len(table.names), n_groups, reduced_error)
         return scheme if scheme["method"] == "none" else stated | scheme
     defaults = {"fraction": 0.25, "folds": 5}
     scheme = {name: defaults[name] for name in _FIELDS[method] if name in defaults}

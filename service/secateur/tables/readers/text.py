@@ -104,20 +104,16 @@ def open_text(file: IO[bytes], encoding: str | None, limits: Limits, scratch: Sc
 
 
 def _survey(file: IO[bytes]) -> tuple[int, int, bytes]:
-    """Counts of line feeds and lone returns, and the first lines that are more than ASCII."""
+    """Counts of line feeds and lone returns, and the first stretch that is not ASCII text."""
     feeds = returns = 0
     telling = b""
     file.seek(0)
-    is_first = True
     while chunk := file.read(_CHUNK) + file.readline(_CHUNK):
         feeds += count(chunk, b"\n")
         returns += count_lone_returns(chunk)
-        if not telling and is_first and (b"\0" in chunk[:4] or not chunk[:2].isascii()):
-            telling = chunk[: 2**14]  # UTF-16 shows at once, and must be read from an even offset
-        elif not telling and not chunk.isascii():
-            first = int(np.argmax(np.frombuffer(chunk, np.uint8) > 127))
+        if not telling and (not chunk.isascii() or b"\0" in chunk):
+            first = int(np.argmax(np.frombuffer(chunk, np.int8) <= 0))
             telling = chunk[max(first - 2**8, 0) & ~1 : first + 2**14]
-        is_first = False
     return feeds, returns, telling
 
 
