@@ -65,11 +65,19 @@ def curl_commands(page):
     return re.findall(r"^curl .*", blocks.replace("\\\n", ""), re.MULTILINE)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/api.md"])
-def test_the_curl_commands_of_the_docs_work(make_server, tmp_path, page):
+@pytest.mark.parametrize(
+    ("page", "model", "row"),
+    [
+        ("README.md", "churn", ROW),
+        ("docs/api.md", "churn", ROW),
+        ("docs/algorithms.md", "tennis", {"outlook": "overcast", "humidity": None, "wind": None}),
+    ],
+)
+def test_the_curl_commands_of_the_docs_work(make_server, tmp_path, page, model, row):
     server = make_server(no_auth=True)
     (tmp_path / "examples").symlink_to(CHURN.parent)
     (tmp_path / "churn.csv").symlink_to(CHURN)
+    (tmp_path / "tennis.csv").symlink_to(ROOT / "tests" / "textbook" / "tennis.csv")
     commands = curl_commands(page)
     assert len(commands) >= 3
     for command in commands:
@@ -78,4 +86,4 @@ def test_the_curl_commands_of_the_docs_work(make_server, tmp_path, page):
         local = local.replace("curl", "curl --noproxy '*' --silent --fail-with-body", 1)
         done = subprocess.run(local, shell=True, cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == 0, (command, done.stdout)
-    assert server.predict("churn", [ROW])[0]["prediction"] == "yes"
+    assert server.predict(model, [row])[0]["prediction"] == "yes"

@@ -104,6 +104,13 @@ def test_a_rare_risk_keeps_its_own_leaf(client):
     assert nodes(client, model)[2]["counts"] == {"bad": 30, "good": 70}
 
 
+def test_a_handful_of_rare_rows_is_not_mistaken_for_luck(client):
+    x = np.random.default_rng(9).random((30, 1000))
+    columns = {f"x{i}": column for i, column in enumerate(x)}
+    model = client.train(csv_of(**columns, y=x[11] > np.sort(x[11])[-11]), "y")
+    assert (model["leaves"], nodes(client, model)[0]["column"]) == (2, "x11")
+
+
 def test_class_weights_change_the_answer_and_not_the_probability(client):
     (answer,) = client.predict(
         client.train(RISK, "y", params={"class_weights": "balanced"}), [{"late": 1}]

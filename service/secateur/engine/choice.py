@@ -65,9 +65,16 @@ def _price_of_size(recipe: Recipe, leaves: Ints, best: float, at_root: float) ->
     return np.asarray((recipe.size_price or 0) * np.sqrt(best * (at_root - best)) * np.log2(leaves))
 
 
-def _clear_signal(n_columns: int) -> float:
-    """In standard errors. The luckiest cut of a noise column looks good on every fold alike."""
-    return float(1 + np.sqrt(2 * np.log(10 * n_columns)))
+def _could_be_luck(recipe: Recipe, tree: Tree, groups: Evidence, n_columns: int) -> bool:
+    """The luckiest cut of a noise column looks good on every fold alike."""
+    signal = association(recipe, groups.value, groups.stats, tree.value[0])
+    return bool(signal < 1 + np.sqrt(2 * np.log(10 * n_columns)))
+
+
+def _median_size(recipe: Recipe, judges: list[Judge]) -> float:
+    """The leaves of the folds' trees, each pruned on its own fold."""
+    splits = (j.tree.nodes[rank_splits(j.tree, recipe, j.tally) >= 0] for j in judges)
+    return float(np.median([1 + (nodes["n_children"] - 1).sum() for nodes in splits]))
 
 
 def _judge_steps(
@@ -92,11 +99,8 @@ def _judge_steps(
     else:
         if recipe.pruning == "reduced_error":
             # The final tree has no rows of its own to be pruned on: it takes the folds' size.
-            ranked = [(j.tree, rank_splits(j.tree, recipe, j.tally)) for j in judges]
-            size = np.median(
-                [1 + (t.nodes["n_children"] - 1)[ranks >= 0].sum() for t, ranks in ranked]
-            )
-            chosen = int(np.clip(np.argmax(sequence.leaves <= size), chosen, last))
+            small_enough = sequence.leaves <= _median_size(recipe, judges)
+            chosen = int(np.clip(small_enough.argmax(), chosen, last))
         collapses = [np.searchsorted(typical, rank_splits(j.tree, recipe, None)) for j in judges]
     judged = tuple(zip(judges, collapses, strict=True))
     evidence = joined([evidence_of(j.tree, collapse, n_steps, j.tally) for j, collapse in judged])
@@ -106,12 +110,8 @@ def _judge_steps(
     if recipe.pruning == "cost_complexity" and recipe.ccp_alpha is None:
         priced = means + _price_of_size(recipe, sequence.leaves, means[chosen:].min(), means[-1])
         chosen = _smallest_within(recipe, chosen, last, priced, errors)
-        if recipe.size_price:
-            groups = evidence.at(chosen)
-            if association(recipe, groups.value, groups.stats, tree.value[0]) < _clear_signal(
-                n_columns
-            ):
-                chosen = last
+        if recipe.size_price and _could_be_luck(recipe, tree, evidence.at(chosen), n_columns):
+            chosen = last
     return replace(
         choice,
         chosen=chosen,

@@ -60,16 +60,24 @@ def squared_losses(measure: str, recipe: Recipe, value: Floats, stats: Floats) -
 
 
 def association(recipe: Recipe, value: Floats, stats: Floats, usual: Floats) -> float:
-    """How far answers and outcomes stray from the `usual` answer together, in standard errors."""
+    """How far answers and outcomes stray from the `usual` answer together, in standard errors.
+
+    The variance is the geometric mean of the observed one, which would doubt a few rare rows that
+    were all found, and that under independence, which would trust one lucky hit.
+    """
     apart = value - usual
     if recipe.is_regression:
-        rows, products = stats[:, WEIGHT], apart[:, 0] * (stats[:, MEAN] - usual[0])
-        squares = products**2 + apart[:, 0] ** 2 * stats[:, VARIANCE]
+        rows, outcome = stats[:, WEIGHT], stats[:, MEAN] - usual[0]
+        products, scatter = apart[:, 0] * outcome, outcome**2 + stats[:, VARIANCE]
+        squares = apart[:, 0] ** 2 * scatter
+        independent = (rows @ apart[:, 0] ** 2) * (rows @ scatter) / rows.sum()
     else:
         rows, products = stats, apart - (apart @ usual)[:, None]
         squares = products**2
+        independent = stats.sum(axis=1) @ squares @ usual
     total = (rows * products).sum()
-    variance = ((rows * squares).sum() - total**2 / rows.sum()) * recipe.row_unit
+    observed = max((rows * squares).sum() - total**2 / rows.sum(), 0)
+    variance = np.sqrt(observed) * np.sqrt(independent) * recipe.row_unit
     return float(total / np.sqrt(max(variance, 1e-300)))
 
 

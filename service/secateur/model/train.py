@@ -20,7 +20,6 @@ from secateur.model.prune import scored, step_metrics
 from secateur.model.selection import best_of, fit_candidates
 from secateur.model.suspicions import suspicions
 from secateur.model.validation import assign_folds
-from secateur.model.warm_up import kernels_cached, warm_up  # noqa: F401
 from secateur.tables.table import Table
 
 

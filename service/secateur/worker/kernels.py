@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 from secateur.logs import log
-from secateur.model.train import kernels_cached, warm_up
+from secateur.model.warm_up import kernels_cached, warm_up
 
 
 def announce_compiling() -> bool:

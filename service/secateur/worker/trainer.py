@@ -17,7 +17,7 @@ import orjson
 
 from secateur import logs
 from secateur.errors import Invalid, Problem
-from secateur.model.train import warm_up
+from secateur.model.warm_up import warm_up
 from secateur.settings import Settings
 from secateur.worker.job import run_job
 from secateur.worker.kernels import announce_compiling
