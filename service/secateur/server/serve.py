@@ -28,7 +28,7 @@ from secateur.server.protocol import Protocol
 from secateur.server.trainers import Trainers
 from secateur.settings import Settings
 from secateur.store.directory import Store
-from secateur.store.files import sweep_temporary, temporary
+from secateur.store.files import Files, sweep_temporary, temporary
 from secateur.worker.kernels import compile_once
 
 DRAIN_SECONDS = 30
@@ -90,9 +90,9 @@ class Application(BaseApplication):
 
 
 class Master(Arbiter):
-    def __init__(self, application: Application, trainers: Trainers) -> None:
-        self._trainers = trainers
-        super().__init__(application)
+    def __init__(self, settings: Settings, address: str) -> None:
+        self._trainers, self._data_dir = Trainers(settings), settings.data_dir
+        super().__init__(Application(settings, address))
 
     def manage_workers(self) -> None:
         super().manage_workers()
@@ -101,6 +101,8 @@ class Master(Arbiter):
     def stop(self, graceful: bool = True) -> None:
         self._trainers.stop()
         super().stop(graceful)
+        with suppress(OSError):  # what a web worker had no time to remove
+            Files(self._data_dir, 0).sweep_scratch()
 
 
 def serve(settings: Settings) -> None:
@@ -123,7 +125,7 @@ def serve(settings: Settings) -> None:
     sweep_temporary(memory, COUNTERS)
     with temporary(memory, COUNTERS) as counters:
         share_between_processes(counters)
-        Master(Application(settings, f"{host}:{settings.port}"), Trainers(settings)).run()
+        Master(settings, f"{host}:{settings.port}").run()
 
 
 def _check_access(settings: Settings, host: str) -> None:
