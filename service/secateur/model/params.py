@@ -102,6 +102,9 @@ def _defaults(stated: Params, task: str, rows: float, row_unit: float) -> Params
         # Smaller leaves would not survive pruning, and would take most of the time to grow.
         least = 3 if task == "regression" else 2
         params["min_samples_leaf"] = float(max(least, int((rows / row_unit) ** 0.5 / 24)))
+    sized_on_rows = needs_validation(params | stated) and rows / row_unit >= 30
+    if algorithm == "cart" and task == "regression" and sized_on_rows:
+        params["min_samples_leaf"] = 5.0  # or single outliers outlast real splits in the sequence
     for name in ("min_samples_leaf", "min_samples_split"):
         params[name] *= row_unit
     if algorithm != "auto" and (
