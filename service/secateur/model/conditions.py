@@ -6,17 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from secateur.engine.tree import BLEND, COLUMN, OTHERWISE, PAIR, SUM, Record, Tree
+from secateur.engine.tree import BLEND, COLUMN, OTHERWISE, PAIR, SUM, Tree
 from secateur.model.attributes import DATE_PARTS, OP_NAMES, Attribute
 from secateur.tables.column import Column
 
 # A list of categories longer than this is stated once and shared, not copied into every rule.
 LONG_LIST = 100
-
-
-def expression_name(node: Record, columns: Sequence[Column]) -> str:
-    """What a node tests: a column's name, or an expression such as `debt / income`."""
-    return Attribute.of(node, columns).name
 
 
 @dataclass(eq=False)
