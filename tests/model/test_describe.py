@@ -1,7 +1,8 @@
 import pytest
 
 from secateur.engine.tree import MONTH, OTHERWISE, PAIR, RATIO, SUM
-from secateur.model.conditions import expression_name, percent
+from secateur.model.attributes import Attribute
+from secateur.model.conditions import percent
 from secateur.model.describe import pruning_steps, summary, tree_nodes
 from secateur.tables.column import Column
 from tests.trees import build, split
@@ -40,7 +41,7 @@ def test_how_each_kind_of_split_reads(node, left, right):
     for child, expected in zip(children, (left, right), strict=True):
         assert expected in (None, child["condition"]["text"])
         assert child["condition"]["column"] == root["column"]
-    assert root["column"] == expression_name(model.grown.nodes[0], COLUMNS)
+    assert root["column"] == Attribute.of(model.grown.nodes[0], COLUMNS).name
 
 
 def test_the_tree_the_summary_and_the_steps():
