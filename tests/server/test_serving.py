@@ -66,6 +66,15 @@ def test_metrics_add_up_across_workers(server, on_both):
     assert sample(server, "secateur_train_workers") == 1
 
 
+def test_a_deleted_model_leaves_the_metrics(server, on_both):
+    for _ in range(2):
+        server.train(CHURN, "churned", name="retired", **QUICK)
+        on_both(lambda client: client.predict("retired", [{"tenure": 1, "plan": "new"}]))
+    server.delete("/v1/models/retired:1").expect(204)
+    for name in ("secateur_predictions_total", "secateur_unseen_categories_total"):
+        assert [sample(server, name, model="retired", version=v) for v in "12"] == [0, 2]
+
+
 @pytest.mark.parametrize(
     ("body", "query"),
     [

@@ -10,7 +10,7 @@ from prometheus_client import CollectorRegistry, Counter, Histogram, generate_la
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.multiprocess import MultiProcessCollector
 
-from secateur.store import jobs
+from secateur.store import jobs, models
 from secateur.store.directory import Store
 from secateur.store.signals import WORKERS
 
@@ -30,11 +30,10 @@ def share_between_processes(folder: Path) -> None:
 class Metrics:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._registry = CollectorRegistry()
-        self._registry.register(self)
-        own = None if _FOLDER in os.environ else self._registry
+        self._counted = CollectorRegistry()
+        own = None if _FOLDER in os.environ else self._counted
         if own is None:
-            MultiProcessCollector(self._registry)
+            MultiProcessCollector(self._counted)
 
         def counter(name: str, about: str, *labels: str) -> Counter:
             return Counter(f"secateur_{name}_total", about, labels, registry=own)
@@ -72,6 +71,15 @@ class Metrics:
         with self._store.read() as db:
             queued, running = (jobs.count(db, status) for status in jobs.UNFINISHED)
             oldest = jobs.oldest_queued(db)
+            stored = models.all_versions(db)
+        for family in self._counted.collect():  # less deleted models, whose series cannot be erased
+            family.samples = [
+                sample
+                for sample in family.samples
+                if "model" not in (labels := sample.labels)
+                or (labels["model"], int(labels["version"])) in stored
+            ]
+            yield family
         waited = time.time() - oldest["created"] if oldest else 0
         for name, about, value in (
             ("queue_depth", "Jobs that wait for a worker.", queued),
@@ -91,4 +99,4 @@ class Metrics:
             yield GaugeMetricFamily(f"secateur_{name}", about, value)
 
     def exposition(self) -> bytes:
-        return generate_latest(self._registry)
+        return generate_latest(self)

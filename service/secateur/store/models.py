@@ -5,7 +5,7 @@ import secrets
 import time
 from typing import Any
 
-from secateur.errors import NotFound
+from secateur.errors import NotFound, suggestion
 from secateur.store.database import Connection, Row, insert
 
 ID = re.compile(r"m_[0-9a-f]{16}")
@@ -43,11 +43,17 @@ def make_ready(db: Connection, model_id: str, summary: bytes, document: bytes) -
     )
 
 
-def unknown(ref: str) -> NotFound:
-    return NotFound(
-        "model_not_found",
-        f"No model is known as {ref[:150]!r}. Give an id, NAME, NAME:VERSION or NAME:ALIAS.",
-    )
+def _unknown(db: Connection, ref: str) -> NotFound:
+    name = ref.partition(":")[0]
+    [newest] = db.execute("SELECT max(version) FROM models WHERE name = ?", [name]).fetchone()
+    if newest:
+        tags = ", ".join(row["alias"] for row in aliases(db, name)) or "none"
+        hint = f" The newest version is {name}:{newest}. Aliases: {tags}."
+    else:
+        recent = db.execute("SELECT name FROM models ORDER BY seq DESC LIMIT 200")
+        hint = suggestion(name[:100], {row["name"] for row in recent})
+    hint = hint or " Give an id, NAME, NAME:VERSION or NAME:ALIAS."
+    return NotFound("model_not_found", f"No model is known as {ref[:150]!r}.{hint}")
 
 
 def is_exact(ref: str) -> bool:
@@ -78,7 +84,7 @@ def resolve(db: Connection, ref: str) -> Row:
         row: Row | None
         if row := db.execute(f"{query} LIMIT 1", values).fetchone():
             return row
-    raise unknown(ref)
+    raise _unknown(db, ref)
 
 
 def get(db: Connection, ref: str) -> Row:
@@ -103,10 +109,14 @@ def ready_versions(db: Connection, name: str) -> list[int]:
     return [row["version"] for row in db.execute(query, [name])]
 
 
+def all_versions(db: Connection) -> set[tuple[str, int]]:
+    return set(map(tuple, db.execute("SELECT name, version FROM models")))
+
+
 def document(db: Connection, model_id: str) -> bytes:
     row = db.execute("SELECT document FROM documents WHERE model = ?", [model_id]).fetchone()
     if row is None:
-        raise unknown(model_id)
+        raise _unknown(db, model_id)
     return bytes(row["document"])
 
 
