@@ -3375,7 +3375,9 @@ components:
       type: object
       properties:
         parameters:
-          type: object
+          type:
+          - object
+          - 'null'
           additionalProperties: {}
         name:
           type: string
@@ -3413,7 +3415,9 @@ components:
       type: object
       properties:
         parameters:
-          type: object
+          type:
+          - object
+          - 'null'
           additionalProperties: {}
         name:
           type: string
@@ -3423,7 +3427,9 @@ components:
       type: object
       properties:
         parameters:
-          type: object
+          type:
+          - object
+          - 'null'
           additionalProperties: {}
         id:
           type:

@@ -106,3 +106,14 @@ def test_a_wrong_tensor_is_a_400(client, change, binary, says):
     headers = {"Inference-Header-Content-Length": str(len(head))}
     reply = client.post("/v2/models/churn/infer", data=head + binary, headers=headers)
     assert says in reply.expect(400)["error"]
+
+
+def test_null_stands_for_an_omitted_field(client, model):
+    inputs = [
+        {"name": "tenure", "datatype": "INT32", "shape": [1], "data": [3], "parameters": None},
+        {"name": "plan", "datatype": "BYTES", "shape": [1], "data": ["basic"]},
+    ]
+    outputs = [{"name": "prediction", "parameters": None}]
+    body = {"id": None, "parameters": None, "inputs": inputs, "outputs": outputs}
+    [output] = client.post("/v2/models/churn/infer", body).expect(200)["outputs"]
+    assert output["data"] == ["yes"]

@@ -41,6 +41,7 @@ def test_a_model_is_queued_then_ready_and_outlives_its_dataset(client, churn):
         ({"params": {"max_dept": 3}}, "params.max_dept: Unknown field. Did you mean 'max_depth'?"),
         ({"params": {"max_depth": 2.5}}, "params.max_depth: Not a valid integer."),
         ({"algorithm": "cart"}, "It belongs inside `params`."),
+        ({"wait": 30}, "It belongs in the address, as ?wait=."),
         ({"target": "churn"}, "Did you mean 'churned'?"),
         ({"name": "a:b"}, "name: Use up to 100 letters"),
         ({"name": "import"}, "reserved"),
@@ -58,8 +59,31 @@ def test_a_body_that_is_not_json_is_a_400(client, body):
     client.post("/v1/models", data=body).expect(400, "invalid_json")
 
 
+def test_a_form_or_a_table_sent_in_place_of_json_is_told_what_would_work(client, model):
+    for reply in (
+        client.post("/v1/models", data=CHURN),
+        client.post("/v1/models", data="target=churned"),
+        client.post("/v1/models/churn/evaluate", form={"file": CHURN}),
+    ):
+        assert "curl --json" in reply.expect(400, "invalid_json")["detail"]
+
+
+@pytest.mark.parametrize(
+    ("ref", "says"),
+    [
+        ("chrun:1", "Did you mean 'churn'?"),
+        ("churn:latest", "The newest version is churn:1. Aliases: canary."),
+        ("other", "Give an id, NAME"),
+    ],
+)
+def test_an_unknown_model_is_told_what_there_is(client, model, ref, says):
+    client.put("/v1/models/churn/aliases/canary", {"version": 1}).expect(200)
+    assert says in client.get(f"/v1/models/{ref}").expect(404, "model_not_found")["detail"]
+
+
 def test_unknown_routes_methods_and_parameters_are_problems(client):
     assert "/v1/models" in client.get("/v1/model").expect(404, "no_such_route")["detail"]
+    assert "'/v1/models/{ref}/tree'" in client.get("/v1/model/churn/tree").json["detail"]
     assert "POST" in client.put("/v1/models").headers["Allow"]
     assert "Did you mean 'limit'" in client.get("/v1/models", limt=1).expect(422)["detail"]
     client.get("/v1/models/churn/tree", format="svg").expect(422, "invalid_request")
@@ -169,6 +193,14 @@ def test_like_repeats_a_request_with_its_upload_options(client):
             ("tenure", "category"),
             ("plan", "category"),
         ]
+
+
+def test_a_param_given_beside_like_is_no_longer_searched(client, churn):
+    search = {"max_depth": [2, 3], "min_samples_leaf": [5, 50]}
+    client.train(churn, "churned", name="churn", search=search)
+    model = client.train(churn, "churned", like="churn", params={"max_depth": 1})
+    assert (model["params"]["max_depth"], model["depth"]) == (1, 1)
+    assert model["effective_request"]["search"] == {"min_samples_leaf": [5, 50]}
 
 
 def test_a_cancelled_job_is_never_run(client, churn, model):

@@ -1,6 +1,5 @@
 """The API's routes on a Flask app, and the OpenAPI document that describes them."""
 
-import re
 from typing import Any
 
 import orjson
@@ -14,7 +13,7 @@ from secateur.api import datasets, examples, inference, models, monitoring, pred
 from secateur.api.parsing import decode_body, scope
 from secateur.api.problems import respond
 from secateur.api.responses import Problem
-from secateur.api.routes import answer, content
+from secateur.api.routes import answer, content, path_template
 
 _DESCRIPTION = (
     "Upload a table, grow and prune a decision tree, predict with it, and export its rules. Every "
@@ -87,7 +86,7 @@ def _openapi_yaml() -> Response:
 
 def _finish(response: Response) -> Response:
     if request.url_rule:  # for the logs and the metrics
-        scope()["route"] = re.sub(r"<(?:\w+:)?(\w+)>", r"{\1}", request.url_rule.rule)
+        scope()["route"] = path_template(request.url_rule)
     response.headers.setdefault("X-Content-Type-Options", "nosniff")
     response.headers.setdefault("Cache-Control", "no-store")
     return response

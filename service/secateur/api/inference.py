@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import orjson
 from flask import Response, request
-from marshmallow import EXCLUDE, Schema, fields, validate
+from marshmallow import EXCLUDE, Schema, fields, post_load, validate
 
 from secateur import __version__
 from secateur.api import examples, requests, tensors
@@ -30,12 +30,16 @@ JSON_LENGTH = "Inference-Header-Content-Length"
 
 
 class Lenient(Schema):
-    """Clients add fields of their own to this protocol."""
+    """Clients add fields of their own to this protocol, and write null for those they omit."""
 
-    parameters = fields.Dict()
+    parameters = fields.Dict(allow_none=True)
 
     class Meta:
         unknown = EXCLUDE
+
+    @post_load
+    def without_nulls(self, loaded: Json, **_: Any) -> Json:
+        return {name: value for name, value in loaded.items() if value is not None}
 
 
 class InputTensor(Lenient):

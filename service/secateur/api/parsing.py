@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import orjson
-from flask import current_app, request
+from flask import current_app, g, request
 from marshmallow import Schema, ValidationError, fields
 from werkzeug.datastructures import MultiDict
 from werkzeug.exceptions import UnsupportedMediaType
@@ -56,12 +56,14 @@ def _errors(messages: Any, schema: Schema | None, path: list[str], kind: str) ->
     for key, inner in messages.items():
         name = str(key)[:100]
         if schema and inner == [schema.error_messages["unknown"]]:
-            inner = [f"Unknown {kind}.{_hint(name, known)}"]
+            inner = [f"Unknown {kind}.{_hint(name, known, kind)}"]
         nested = getattr(known.get(key), "schema", None)
         yield from _errors(inner, nested, path if key == "_schema" else [*path, name], kind)
 
 
-def _hint(name: str, known: dict[str, Any]) -> str:
+def _hint(name: str, known: dict[str, Any], kind: str) -> str:
+    if kind == "field" and name in g.get("query_parameters", ()):
+        return f" It belongs in the address, as ?{name}=."
     for outer, field in known.items():
         if isinstance(field, fields.Nested) and name in field.schema.fields:
             return f" It belongs inside `{outer}`."
@@ -153,7 +155,14 @@ def parse_json(data: bytes) -> Any:
 
 def read_json() -> Any:
     """The body as JSON, whatever its content type, so that a plain `curl -d` works."""
-    return parse_json(read_body())
+    data = read_body()
+    if not data.removeprefix(codecs.BOM_UTF8).lstrip().startswith((b"{", b"[")):
+        raise Malformed(
+            "invalid_json",
+            "The body must be a JSON object (curl --json '{...}'). A table goes to POST "
+            "/v1/datasets, or to POST /v1/models in a multipart form (curl -F file=@table.csv).",
+        )
+    return parse_json(data)
 
 
 def idempotency_key() -> str | None:

@@ -7,6 +7,7 @@ import orjson
 from flask import Response, current_app, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed, NotFound
 
+from secateur.api.routes import path_template
 from secateur.errors import Problem, suggestion
 from secateur.logs import log_exception
 
@@ -59,8 +60,8 @@ def as_problem(error: Exception) -> Problem:
     if isinstance(error, Problem):
         return error
     if isinstance(error, NotFound):
-        paths = (rule.rule for rule in current_app.url_map.iter_rules())
-        hint = suggestion(request.path[:200], paths) or " /docs lists the routes."
+        paths = map(path_template, current_app.url_map.iter_rules())
+        hint = f"{suggestion(request.path[:200], paths)} /docs lists the routes."
         return with_status(404, "no_such_route", f"Nothing is at {request.path[:200]!r}.{hint}")
     if isinstance(error, MethodNotAllowed):
         allowed = ", ".join(sorted(error.valid_methods or ()))

@@ -1,11 +1,14 @@
 """How a route is declared: once, for both its checks and its part of openapi.yaml."""
 
+import re
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
 import flask_smorest
+from flask import g
 from marshmallow import Schema
+from werkzeug.routing import Rule
 
 from secateur.api.parsing import load, load_query, read_json
 from secateur.operations.views import Json
@@ -35,6 +38,11 @@ _PATH_PARAMETERS = {
     "source": ("warehouse", "A name that the operator has given to a database."),
     "node": (0, "A node's id. The root is 0."),
 }
+
+
+def path_template(rule: Rule) -> str:
+    """A route as openapi.yaml writes it."""
+    return re.sub(r"<(?:\w+:)?(\w+)>", r"{\1}", rule.rule)
 
 
 def content(schema: Any, example: Any = None, media_type: str = JSON) -> Json:
@@ -72,6 +80,7 @@ class Blueprint(flask_smorest.Blueprint):
         def register(view: View) -> View:
             @wraps(view)
             def checked(**arguments: Any) -> Any:
+                g.query_parameters = query_schema.fields  # to point a misplaced field there
                 if raw is None or query is None:
                     loaded = load_query(query_schema)
                     arguments |= {"query": loaded} if query else {}

@@ -103,8 +103,11 @@ def _effective_request(service: Service, fields: Json, has_file: bool) -> Json:
         earlier = _request_of(service, like)
         if has_file:
             del earlier["dataset"]
-        if "params" in earlier and "params" in request:
-            request["params"] = earlier["params"] | request["params"]
+        if "params" in request:
+            given = request["params"]
+            request["params"] = earlier.get("params", {}) | given
+            if "search" in earlier:  # which would override a param that is now given
+                earlier["search"] = {k: v for k, v in earlier["search"].items() if k not in given}
         request = earlier | request
     if not has_file and "dataset" not in request:
         raise Invalid(
