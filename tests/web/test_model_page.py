@@ -213,6 +213,30 @@ def test_no_page_is_wider_than_a_phone(visit, churn, large):
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
+@pytest.mark.parametrize("screen", [{}, PHONE], ids=["desk", "phone"])
+def test_a_columns_name_is_not_broken_within_a_word(visit, server, screen):
+    values = [f"a rather long description, number {i}" for i in range(4)]
+    table = "id;PaperlessBilling\n" + "".join(f"{i};{values[i % 4]}\n" for i in range(40))
+    page = visit(f"/datasets/{server.upload(table)['id']}", **screen)
+    n_lines = """(cell) => {
+      const name = new Range();
+      name.selectNode(cell.firstChild);
+      return name.getClientRects().length;
+    }"""
+    assert page.locator("#columns tbody th").last.evaluate(n_lines) == 1
+
+
+def test_a_cards_words_stay_within_it(visit, server):
+    model = server.train(prices(), "price")
+    page = visit(f"/models/{model['id']}")
+    margins = page.locator(".node:not(.rule)").evaluate_all("""(nodes) => nodes.flatMap((node) => {
+      const { width } = node.querySelector(".card").getBBox();
+      const boxes = [...node.querySelectorAll(":scope > text")].map((text) => text.getBBox());
+      return boxes.map((box) => width - box.x - box.width);
+    })""")
+    assert min(margins) >= 4
+
+
 # The least WCAG contrast between any visible text and what lies behind it.
 LEAST_CONTRAST = """() => {
   const pen = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });

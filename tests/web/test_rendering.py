@@ -165,3 +165,24 @@ def test_the_bins_of_the_plot_add_up_to_the_rows(client):
 )
 def test_ticks_are_round(ends, texts):
     assert [text for _, text in charts.Axis(*ends, 0, 100).ticks()] == texts
+
+
+def test_behind_a_tls_proxy_the_command_keeps_its_key_off_plain_http(client):
+    client.train(CHURN, "churned", name="churn")
+    headers = {"Host": "trees.example.com", "X-Forwarded-Proto": "https"}
+    page = page_of(client, "/models/churn", headers=headers)
+    assert "curl https://trees.example.com/v1/models/churn:1/predict" in page
+
+
+@pytest.mark.parametrize(
+    ("params", "loss"),
+    [
+        ({}, "Brier score + 2 \N{MULTIPLICATION SIGN} errors"),
+        ({"pruning_loss": "errors"}, "error rate"),
+        ({"pruning_loss": "errors", "costs": {"yes": {"no": 20}}}, "cost"),
+        ({"pruning_loss": "impurity"}, "impurity"),
+    ],
+)
+def test_the_pruning_curve_names_its_loss(client, params, loss):
+    model = client.train(CHURN, "churned", params=params)
+    assert f">{loss}</text>" in page_of(client, f"/models/{model['id']}")

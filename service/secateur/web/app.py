@@ -2,6 +2,7 @@
 
 from flask import Blueprint, Flask, Response, render_template, request
 from flask.typing import ResponseReturnValue
+from werkzeug.middleware.proxy_fix import ProxyFix
 
 from secateur import __version__
 from secateur.api.problems import as_problem
@@ -27,6 +28,8 @@ def add_pages(app: Flask) -> None:
     pages.after_request(_restrict)
     pages.register_error_handler(Exception, _error_page)
     app.register_blueprint(pages)
+    # Behind a TLS proxy, the command on a model's page must not send its key over plain HTTP.
+    app.wsgi_app = ProxyFix(app.wsgi_app, x_for=0, x_proto=1)  # type: ignore[method-assign]
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.filters.update(wording.FILTERS)
     app.jinja_env.globals["version"] = __version__
