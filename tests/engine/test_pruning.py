@@ -94,6 +94,19 @@ def test_max_leaves_keeps_the_best_subtree_of_that_size(seed):
         )
 
 
+@pytest.mark.parametrize("size", [150, 333, 500])
+def test_max_leaves_on_a_large_tree_needs_only_the_steps_near_that_size(size, monkeypatch):
+    rng = np.random.default_rng(size)
+    x = rng.normal(size=(3, 800))
+    tree = grow(examples_of(x, x[0] + rng.normal(size=800), 0), numeric_split="exact")
+    loss = tree.nodes["rows"] * (100 - tree.value[:, 0] ** 2)  # the squared error, plus a constant
+    searched_whole = leaves_of(tree, best_of_size(tree, loss, tree.is_leaf, size))
+    monkeypatch.setattr("secateur.engine.pruning._SEARCHED_LEAVES", 60)
+    leaves = leaves_of(tree, best_of_size(tree, loss, tree.is_leaf, size))
+    assert len(leaves) == size
+    assert loss[leaves].sum() == pytest.approx(loss[searched_whole].sum(), rel=1e-12)
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_pruning_upward_finds_the_smallest_subtree_of_least_loss(seed):
     tree = small_tree(seed)

@@ -2,10 +2,13 @@
 
 from itertools import combinations, pairwise, product
 
+import numba
 import numpy as np
 import pytest
 
+from secateur.engine.layout import new_work
 from secateur.engine.routing import route
+from secateur.engine.sorting import sort_entries
 from tests.learning import examples_of, grow
 
 TASKS = [("gini", 2), ("gini", 4), ("entropy", 2), ("entropy", 4), ("squared_error", 0)]
@@ -137,6 +140,21 @@ def test_values_of_every_magnitude_are_sorted():
     y = x.argsort().argsort() // 100 % 2
     tree = grow(examples_of(x[None], y, 2), numeric_split="exact")
     assert tree.n_leaves == 30
+
+
+@pytest.mark.parametrize("scale", [5e-324, 1e-310, 1e-300, 1.0, 1e304])
+@pytest.mark.parametrize("n", [0, 1, 3, 64, 65, 5000])
+def test_the_sort_is_numpys_stable_one(n, scale):
+    values = np.random.default_rng(n).standard_cauchy(n).clip(-9000, 9000).round() * scale
+    work = new_work(np.ones(1), n)
+    work.entries["value"][:n], work.entries["target"][:n] = values, np.arange(n)
+    sort(work.entries, n, work.spare, work.counts)
+    assert work.entries["target"][:n].tolist() == values.argsort(kind="stable").tolist()
+
+
+@numba.njit
+def sort(entries, n, spare, counts):
+    sort_entries(entries, np.int64(0), n, spare, counts)
 
 
 def interval_cuts(x, method, bins):

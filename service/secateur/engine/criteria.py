@@ -121,8 +121,9 @@ def move(
         if criterion == Criterion.GINI:
             to_left, to_right = mass * (2 * left + mass), mass * (mass - 2 * right)
         else:
-            to_left = x_ln_x(left + mass) - x_ln_x(left)
-            to_right = x_ln_x(right - mass) - x_ln_x(right)
+            before = (label["left_term"], label["right_term"]) if left else (0.0, x_ln_x(right))
+            label["left_term"], label["right_term"] = x_ln_x(left + mass), x_ln_x(right - mass)
+            to_left, to_right = label["left_term"] - before[0], label["right_term"] - before[1]
     return Sides(
         sides.left_terms + to_left,
         sides.right_terms + to_right,

@@ -72,8 +72,9 @@ ROW = record(ints="row", floats="weight target")
 # classification of one class. `target` is that class, or the sum of weight times number.
 ENTRY = record(floats="value weight target")
 
-# Class-weighted sums: of the rows being divided, and of those on the left so far.
-CLASS = record(ints="slot", floats="weight whole left kept")
+# Class-weighted sums: of the rows being divided, and of those on the left so far. For entropy,
+# each side's count ln count is remembered from one move to the next.
+CLASS = record(ints="slot", floats="weight whole left kept left_term right_term")
 
 # Entries that go to one branch together. `key` is their category, or the threshold above them.
 GROUP = record(ints="start stop branch next", floats="key rows")

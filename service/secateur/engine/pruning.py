@@ -5,7 +5,7 @@ import numpy as np
 from secateur.engine.jit import helper, kernel
 from secateur.engine.tree import Flags, Floats, Ints, Records, Tree
 
-_SEARCHED_LEAVES = 2000  # `best_of_size` is exact on a tree of up to this many, or 4 x the size
+_SEARCHED_LEAVES = 2000
 
 
 def savings(tree: Tree, loss: Floats) -> Floats:
@@ -112,31 +112,31 @@ def _best_sums(a: Floats, b: Floats, size: int) -> tuple[Floats, Ints]:
 
 
 def best_of_size(tree: Tree, loss: Floats, is_leaf: Flags, max_leaves: int) -> Flags:
-    """Of the subtrees above `is_leaf` with at most `max_leaves`, the one of least loss."""
+    """Of the subtrees above `is_leaf` with at most `max_leaves`, the one of least loss.
+
+    It searches between the cost-complexity steps `_SEARCHED_LEAVES` smaller and larger.
+    """
     alpha, extra = collapse_alphas(tree, loss, is_leaf), tree.nodes["n_children"] - 1
     order = np.argsort(-alpha, kind="stable")[: np.count_nonzero(alpha > -np.inf)]
     leaves = 1 + np.cumsum(extra[order])
     if not len(order) or leaves[-1] <= max_leaves:
         return is_leaf
-    searched = np.sort(order[: np.searchsorted(leaves, max(4 * max_leaves, _SEARCHED_LEAVES)) + 1])
-
-    # saved[t][j] is the most that t's subtree can save with exactly j extra leaves.
-    saving, unsplit = savings(tree, loss), np.zeros(1)
-    saved: dict[int, Floats] = {}
-    shares: dict[int, list[tuple[int, Ints]]] = {}
-    for t in searched[::-1].tolist():
-        best, shares[t] = np.append(np.full(extra[t], -np.inf), saving[t])[:max_leaves], []
-        for child in tree.children(t):
-            if child in saved:
-                best, from_child = _best_sums(best, saved.pop(child), max_leaves)
-                shares[t].append((child, from_child))
-        saved[t] = np.concatenate([unsplit, best[1:]])
+    low, high = np.searchsorted(leaves, max_leaves + np.array([-1, 1]) * _SEARCHED_LEAVES)
     is_leaf = np.ones(len(tree), bool)
-    allowed = {0: int(saved[0].argmax())}
-    for t in searched.tolist():
-        if spare := allowed.get(t, 0):
-            is_leaf[t] = False
-            for child, from_child in reversed(shares[t]):
-                allowed[child] = int(from_child[spare])
-                spare -= allowed[child]
+    is_leaf[order[:low]] = False
+    searched, room = np.sort(order[low : high + 1]).tolist(), max_leaves - extra[order[:low]].sum()
+
+    # saved[t][j] is the most that t's subtree can save with exactly j extra leaves, and the
+    # splits that stand in any case count as one node, -1.
+    saving, above = savings(tree, loss), np.where(is_leaf[tree.parent], tree.parent, -1)
+    saved = {t: np.append(np.full(extra[t], -np.inf), saving[t])[:room] for t in searched}
+    saved[-1], shares = np.zeros(1), {}
+    for t in reversed(searched):
+        or_unsplit = np.append(0.0, saved.pop(t)[1:])
+        saved[above[t]], shares[t] = _best_sums(saved[above[t]], or_unsplit, room)
+    allowed = {-1: int(saved[-1].argmax())}
+    for t in searched:
+        if above[t] in allowed and (own := int(shares[t][allowed[above[t]]])):
+            is_leaf[t], allowed[t] = False, own
+            allowed[above[t]] -= own
     return is_leaf

@@ -1,6 +1,7 @@
 """Pessimistic pruning, and C4.5's subtree raising: a node's largest branch may take its place."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -21,50 +22,60 @@ def _slack(recipe: Recipe) -> float:
     return 0.0 if recipe.is_regression else 0.1  # of a row, in favour of the smaller tree
 
 
-def _raised(tree: Tree, depth: int, is_leaf: Flags, stand_in: Ints) -> Tree:
-    """The tree with some nodes of one depth replaced by a pruned subtree from below.
+def _subtrees(tree: Tree, tops: Ints) -> Flags:
+    """These nodes, and all below them."""
+    within = np.zeros(len(tree), bool)
+    within[tops] = True
+    for level in tree.levels[1:]:
+        within[level] |= within[tree.parent[level]]
+    return within
 
-    Nodes down to that depth keep their ids. A raised subtree's `rows` are scaled to those of its
-    new place, which keeps the shares of fractional missing values whole.
+
+def _trial(tree: Tree, is_leaf: Flags, places: Ints, stand_in: Ints) -> tuple[Tree, Ints, Ints]:
+    """Pruned subtrees raised to `places`, with only the splits that lead rows there.
+
+    Also returns its nodes' former ids, and where the places are now. A raised subtree's `rows`
+    are scaled to its new place, which keeps the shares of fractional missing values whole.
     """
-    level, rows = tree.levels[depth], tree.nodes["rows"]
-    moved = stand_in != np.arange(len(tree))
-    for below in tree.levels[depth + 1 :]:
-        moved[below] = moved[tree.parent[below]]
-    moved[level] = False
-    raised, _ = tree.select(tree.is_leaf | (is_leaf & moved), stand_in)
-    scale = np.ones(len(raised))
-    scale[level] = rows[level] / rows[stand_in[level]]
-    for below in raised.levels[depth + 1 :]:
-        scale[below] = scale[raised.parent[below]]
-    raised.nodes["rows"] *= scale
-    return raised
+    needed, above = _subtrees(tree, stand_in[places]) & ~is_leaf, places
+    while above[0]:
+        above = tree.parent[above]
+        needed[above] = True
+    trial, former = tree.select(~needed, stand_in)
+    tops, rows = np.flatnonzero(np.isin(former, stand_in[places])), tree.nodes["rows"]
+    scale = np.ones(len(trial))
+    scale[tops] = rows[places] / rows[stand_in[places]]
+    for level in trial.levels[1:]:
+        scale[level] *= scale[trial.parent[level]]
+    trial.nodes["rows"] *= scale
+    return trial, former, tops
 
 
 def raise_subtrees(tree: Tree, recipe: Recipe, tally: Callable[[Tree], Tally]) -> Tree:
     """From the deepest level up, try every node of a level at once; `tally` routes the rows."""
     for depth in range(tree.depth - 2, -1 if recipe.first_split is None else 0, -1):
-        level, ids = tree.levels[depth], np.arange(len(tree))
         is_leaf, estimates = pessimistic_pruning(tree, tree.stats, recipe)
+        ids = np.arange(len(tree))
         children = ids[tree.levels[depth + 1]]
         by_size = children[np.argsort(tree.nodes["rows"][children].round(6), kind="stable")]
         stand_in = ids.copy()
         stand_in[tree.parent[by_size]] = by_size  # the largest is written last
         stand_in = np.where(is_leaf[stand_in], ids, stand_in)
-        if (stand_in == ids).all():
+        if not len(places := np.flatnonzero(stand_in != ids)):
             continue
 
-        trial = _raised(tree, depth, is_leaf, stand_in)
+        trial, former, tops = _trial(tree, is_leaf, places, stand_in)
         counted = tally(trial)
-        worse = pessimistic_pruning(trial, counted.through, recipe)[1][level] > estimates[
-            level
-        ] + _slack(recipe)
+        raised = pessimistic_pruning(trial, counted.through, recipe)[1][tops]
         # A raised subtree must have a branch for every row that it now receives.
         stranded = counted.stranded[:, 0] if recipe.is_regression else counted.stranded.sum(axis=1)
         _, stranded = prune_upward(trial, np.where(trial.is_leaf, 0, np.inf), stranded)
-        stand_in[level] = np.where(worse | (stranded[level] > 0), ids[level], stand_in[level])
-        if (stand_in != ids).any():
-            tree = _raised(tree, depth, is_leaf, stand_in)
-            stats = tally(tree).through[:, : tree.stats.shape[1]]
-            tree = estimate(with_stats(tree, stats, recipe), recipe, 0)
+        refused = (raised > estimates[places] + _slack(recipe)) | (stranded[tops] > 0)
+        if refused.all():
+            continue
+        stand_in[places[refused]] = places[refused]
+        moved, stats = _subtrees(tree, stand_in[places[~refused]]), tree.stats.copy()
+        stats[former[moved[former]]] = counted.through[moved[former], : stats.shape[1]]
+        tree, _ = replace(tree, stats=stats).select(tree.is_leaf | (is_leaf & moved), stand_in)
+        tree = estimate(with_stats(tree, tree.stats, recipe), recipe, 0)
     return tree

@@ -68,8 +68,11 @@ def score_features(
     for f in range(first, last):
         feature, score = data.features[f], scores[f]
         binned = len(histogram) > 0 and feature["n_bins"] > 1
-        bounded = binned and data.settings[0]["skip_losers"] and not feature["n_categories"]
-        if bounded and best > 0 and gain_ceiling(pool, feature, histogram, width, work) < best:
+        bounded = binned and not feature["n_categories"]
+        if (best > 0 and data.settings[0]["skip_losers"]) and (
+            len(rows) == 2  # every split of them is the same
+            or (bounded and gain_ceiling(pool, feature, histogram, width, work) < best)
+        ):
             score["gain"] = score["merit"] = NO_GAIN
             continue
         if binned:

@@ -6,7 +6,8 @@ from secateur.engine.jit import helper, inlined, u
 from secateur.engine.layout import SORT_BUCKETS
 from secateur.engine.tree import Ints, Records
 
-_FEW = 20  # left to insertion
+_FEW = 10  # in a bucket, left to insertion
+_RANKED = 64  # up to this many, comparing every pair costs less than mispredicted branches do
 
 
 @inlined
@@ -25,19 +26,43 @@ def _insertion_sort(entries: Records, start: int, stop: int) -> None:
 
 
 @helper
+def _rank_sort(entries: Records, start: int, n: int, spare: Records, counts: Ints) -> None:
+    """Count the values below each one, for four at a time, which the compiler vectorises."""
+    ranks, values = counts[_RANKED:], counts[2 * _RANKED :].view(np.float64)
+    for i in range(n):
+        spare[u(i)] = entries[u(start + i)]
+        counts[u(i)], values[u(i)] = 0, entries[u(start + i)]["value"]
+    for i in range(0, n, 4):
+        a, b, c, d = values[u(i)], values[u(i + 1)], values[u(i + 2)], values[u(i + 3)]
+        below = 0, 0, 0, 0
+        for j in range(n):
+            v = values[u(j)]
+            below = below[0] + (v < a), below[1] + (v < b), below[2] + (v < c), below[3] + (v < d)
+        ranks[u(i)], ranks[u(i + 1)], ranks[u(i + 2)], ranks[u(i + 3)] = below
+    for i in range(n):
+        rank = ranks[u(i)]
+        entries[u(start + rank + counts[u(rank)])] = spare[u(i)]
+        counts[u(rank)] += 1  # equal values follow one another
+
+
+@helper
 def sort_entries(entries: Records, first: int, last: int, spare: Records, counts: Ints) -> None:
     """Sort the finite values in entries[first:last].
 
     Ranges are dealt into buckets of equal width until all are short, and insertion ends the job.
     `counts` holds the buckets' sizes and, after them, the ranges still to deal.
     """
-    top = SORT_BUCKETS + 1
-    if last - first > _FEW:
-        counts[top], counts[top + 1] = first, last
-        top += 2
+    if last - first <= _RANKED:
+        _rank_sort(entries, first, last - first, spare, counts)
+        return
+    top = SORT_BUCKETS + 3
+    counts[top - 2], counts[top - 1] = first, last
     while top > SORT_BUCKETS + 1:
         top -= 2
         start, stop = counts[top], counts[top + 1]
+        if stop - start <= _RANKED:
+            _rank_sort(entries, start, stop - start, spare, counts)
+            continue
         least = most = entries[start]["value"]
         for i in range(start, stop):
             value = entries[u(i)]["value"]
@@ -46,13 +71,13 @@ def sort_entries(entries: Records, first: int, last: int, spare: Records, counts
         if least == most:
             continue
         n_buckets = min(2 * (stop - start), SORT_BUCKETS)
-        factor = 1.0 if np.isfinite(most - least) else 0.25
+        # The range and its reciprocal must both be finite.
+        factor = 0.25 if most - least > 1e300 else 2.0**200 if most - least < 1e-300 else 1.0
         least *= factor
-        width = max((most * factor - least) / (n_buckets - 1), 5e-324)
-        counts[: n_buckets + 1] = 0
+        scale = (n_buckets - 1) / (most * factor - least)
+        counts[:n_buckets] = 0
         for i in range(stop - start):
-            bucket = min(int((spare[u(i)]["value"] * factor - least) / width), n_buckets - 1)
-            counts[u(bucket)] += 1
+            counts[u(int((spare[u(i)]["value"] * factor - least) * scale))] += 1
         at = start
         for bucket in range(n_buckets):
             size = counts[u(bucket)]
@@ -62,7 +87,7 @@ def sort_entries(entries: Records, first: int, last: int, spare: Records, counts
             counts[u(bucket)] = at
             at += size
         for i in range(stop - start):
-            bucket = min(int((spare[u(i)]["value"] * factor - least) / width), n_buckets - 1)
+            bucket = int((spare[u(i)]["value"] * factor - least) * scale)
             entries[u(counts[u(bucket)])] = spare[u(i)]
             counts[u(bucket)] += 1
     _insertion_sort(entries, first, last)

@@ -53,7 +53,15 @@ def _add_rows(
                     cells[4] += weight * square * square
                 else:
                     cells[u(target)] += weight
-                at, stranded = at if stranded else parent[u(at)], False
+                # Classes' weights add up from the children's, in `tally_of`; errors do not.
+                at, stranded = at if stranded else parent[u(at)] if len(answers) else -1, False
+
+
+@kernel
+def _pass_up(parent: Ints, sums: Floats) -> None:
+    for at in range(len(parent) - 1, 0, -1):
+        for label in range(sums.shape[1]):
+            sums[parent[at], label] += sums[at, label]
 
 
 def sum_rows(tree: Tree, regression: bool, values: Floats, rows: Records) -> Floats:
@@ -71,4 +79,6 @@ def tally_of(tree: Tree, regression: bool, sums: Floats) -> Tally:
         sums[..., 1:] /= np.maximum(sums[..., :1], 1e-300)
         sums[..., 2] = np.maximum(sums[..., 2] - sums[..., 1] ** 2, 0)
         sums[..., 1] += tree.value[:, 0]
+    else:
+        _pass_up(tree.parent, sums[0])
     return Tally(sums[0], sums[1])
