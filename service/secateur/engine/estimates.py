@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from secateur.engine.recipe import Recipe
-from secateur.engine.tree import COLUMN, MEAN, VARIANCE, WEIGHT, Floats, Tree
+from secateur.engine.tree import COLUMN, MEAN, VARIANCE, WEIGHT, Floats, Tree, join_records
 
 
 def impurity_of(criterion: str, stats: Floats, class_weights: Floats | None = None) -> Floats:
@@ -22,7 +22,7 @@ def impurity_of(criterion: str, stats: Floats, class_weights: Floats | None = No
 
 def with_stats(tree: Tree, stats: Floats, recipe: Recipe) -> Tree:
     """The tree with these training statistics, and the rows, impurities and gains they imply."""
-    nodes, weights = tree.nodes.copy(), recipe.class_weights
+    nodes, weights = join_records([tree.nodes]), recipe.class_weights
     mass = nodes["rows"] = stats[:, WEIGHT] if recipe.is_regression else stats.sum(axis=1)
     if weights is not None:
         mass = stats @ weights

@@ -34,7 +34,7 @@ from secateur.engine.shards import Shard
 from secateur.engine.source import Source
 from secateur.engine.subtree import may_improve
 from secateur.engine.tasks import Bud, Part, Place, grow_buds, improve_bud, kept
-from secateur.engine.tree import NODE, Floats, Records, Tree
+from secateur.engine.tree import NODE, Floats, Records, Tree, join_records
 
 _LEVEL_BYTES = 1 << 26  # the histograms of the nodes that are worked on together
 _LEAST_TASK_CELLS = 1 << 18  # below this, a level's round trips cost more than they save
@@ -173,7 +173,7 @@ class _Grower:
             for of_shard, at in zip(asks, positions, strict=True):
                 of_shard.append((bud.node, at))
         found = self.source.each_with(Shard.take, self.growing, asks)
-        return [np.concatenate(parts) for parts in zip(*found, strict=True)]
+        return [join_records(parts) for parts in zip(*found, strict=True)]
 
     def _score(self, buds: list[Bud]) -> Records:
         """Every feature's score at each bud."""
@@ -213,7 +213,7 @@ class _Grower:
         data = self.data
 
         def one(bud: Bud, f: int, parts: list[Records], score: Records) -> Split | None:
-            entries = np.concatenate(parts)
+            entries = join_records(parts)
             work = new_work(self.growing.class_weights, len(entries))
             work.entries[: len(entries)] = entries.take(np.argsort(entries["value"], kind="stable"))
             split, pool = (
@@ -303,6 +303,9 @@ class _Grower:
                 room = capacity
             packs[-1].append(bud)
             room -= bud.size
+        # Scans of raw values repay a compact copy of the task's rows, which stays in the cache.
+        mostly_scanned = (self.data.features["n_bins"] == 1).mean() > 0.5
+        place = self.source.examples.open_values if mostly_scanned else self.place
         # Row lists pass through this process, so a cluster gets them a few tasks at a time.
         step = max(len(packs), 1) if self.shared else 4 * self.runner.n_threads
         for start in range(0, len(packs), step):
@@ -310,7 +313,7 @@ class _Grower:
             listed = iter(self._rows([bud for pack in wave for bud in pack]))
             plain = replace(self.growing, origins=[], splits={})
             calls = [
-                (self.place, plain, self.source.n_cells, pack, [next(listed) for _ in pack])
+                (place, plain, self.source.n_cells, pack, [next(listed) for _ in pack])
                 for pack in wave
             ]
             for pack, parts in zip(wave, self.runner.map(grow_buds, calls), strict=True):
@@ -335,7 +338,7 @@ class _Grower:
         stand_in[list(self.parts)] = roots
 
         keyed: list[Split | Part] = [*splits.values(), *self.parts.values()]
-        nodes = np.concatenate([top, *(part.nodes for part in self.parts.values())], dtype=NODE)
+        nodes = join_records([top, *(part.nodes for part in self.parts.values())])
         keys = np.concatenate([np.empty(0), *(part.keys for part in keyed)])
         routes = np.concatenate([np.empty(0, np.int32), *(part.routes for part in keyed)])
         stats = np.concatenate([self.totals, *(part.totals for part in self.parts.values())])

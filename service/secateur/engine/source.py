@@ -14,7 +14,7 @@ from secateur.engine.producers import sample_position
 from secateur.engine.recipe import Examples
 from secateur.engine.runner import Runner
 from secateur.engine.shards import Grid, Growing, Shard, part_of, survey, weigh_values
-from secateur.engine.tree import Floats, Records
+from secateur.engine.tree import Floats, Records, join_records
 
 _EDGE_SAMPLE = 8192
 _HISTOGRAM_CELLS = 1 << 22  # 32 MB
@@ -123,7 +123,7 @@ class Source:
     def whole(self, growing: Growing) -> tuple[Records, Floats]:
         """The root's rows and totals, where the shards are in this process."""
         parts = [shard.rows(growing.fold, False, growing.grid) for shard in self._shards]
-        rows = np.concatenate(parts) if len(parts) > 1 else parts[0]
+        rows = join_records(parts)
         return rows, growing.totals_of(rows)
 
     def total(self, task: Callable[..., Any], fold: int, held_out: bool, *first: Any) -> Any:

@@ -19,7 +19,7 @@ from secateur.engine.layout import (
 from secateur.engine.search import node_pool
 from secateur.engine.shards import Growing, gather
 from secateur.engine.subtree import COUNTS, TASK, Growth, grow_subtree, improve
-from secateur.engine.tree import NODE, Floats, Ints, Records
+from secateur.engine.tree import NODE, Floats, Ints, Records, as_bytes, join_records
 
 _HISTOGRAMS_BYTES = 1 << 27
 
@@ -83,7 +83,7 @@ def _enlarged(array: Any, size: int) -> Any:
     if size <= len(array):
         return array
     larger = np.empty((2 * size, *array.shape[1:]), array.dtype)
-    larger[: len(array)] = array
+    as_bytes(larger)[: len(array)] = as_bytes(array)
     return larger
 
 
@@ -111,7 +111,7 @@ def grow_buds(
     )
     parts = []
     for bud, rows in zip(buds, listed, strict=True):
-        growth.rows[: len(rows)], growth.totals[0] = rows, bud.totals
+        as_bytes(growth.rows)[: len(rows)], growth.totals[0] = as_bytes(rows), bud.totals
         growth.nodes[0], growth.counts[0] = 0, (1, 0, 1, 0)
         growth.tasks[0] = (
             0,
@@ -133,7 +133,6 @@ def grow_buds(
                 **{name: _enlarged(getattr(growth, name), size) for name, size in sizes.items()}
             )
         nodes, keys, _, _ = growth.counts[0].tolist()
-        used: list[Any] = [growth.nodes[:nodes], growth.totals[:nodes]]
-        used += growth.keys[:keys], growth.routes[:keys]
-        parts.append(Part(*(array.copy() for array in used)))
+        used: list[Any] = [growth.totals[:nodes], growth.keys[:keys], growth.routes[:keys]]
+        parts.append(Part(join_records([growth.nodes[:nodes]]), *(array.copy() for array in used)))
     return parts

@@ -4,6 +4,7 @@ Trees read a *value matrix*: float64, C order, one matrix row for each table col
 is its code (`UNSEEN` if training never saw it), a date is seconds since 1970, and NaN is missing.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -128,8 +129,8 @@ class Tree:
 
         nodes = self.nodes.take(kept)
         nodes["n_children"] = n_children[kept]
-        for field in NODE.names[2:-2]:  # type: ignore[index]
-            nodes[field][nodes["n_children"] == 0] = 0
+        split_bytes = nodes.view(np.uint8).reshape(len(nodes), -1)[:, : NODE.fields["rows"][1]]  # type: ignore[index]
+        split_bytes[nodes["n_children"] == 0] = 0
         keys = ranges(nodes["first_key"], nodes["n_keys"])
         nodes["first_key"] = np.cumsum(nodes["n_keys"]) - nodes["n_keys"]
         nodes["first_child"] = 1 + np.cumsum(nodes["n_children"]) - nodes["n_children"]
@@ -143,10 +144,19 @@ class Tree:
 
     def reading(self, columns: Ints) -> "Tree":
         """The same tree for a value matrix that holds only `columns`, which ascend."""
-        nodes = self.nodes.copy()
+        nodes = join_records([self.nodes])
         for field in ("column", "second"):
             nodes[field] = np.searchsorted(columns, nodes[field])
         return replace(self, nodes=nodes)
+
+
+def as_bytes(records: Records) -> Records:
+    """NumPy copies records field by field, and plain bytes eight times as fast."""
+    return records.view(f"V{records.itemsize}")
+
+
+def join_records(parts: Sequence[Records]) -> Records:
+    return np.concatenate(list(map(as_bytes, parts))).view(parts[0].dtype)
 
 
 def ranges(starts: Ints, lengths: Ints) -> Ints:
