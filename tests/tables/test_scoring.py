@@ -10,7 +10,7 @@ from secateur.errors import Invalid
 from secateur.tables.column import Column
 from secateur.tables.scoring import kept_columns, write_frame
 from secateur.tables.spreadsheet import guard, guard_series
-from tests.tables.helpers import parquet, rows, workbook
+from tests.tables.helpers import column_of, parquet, rows, workbook
 
 X, PLAN = Column("x", "number"), Column("plan", "category", ("basic", "pro"))
 NAN = np.nan
@@ -83,10 +83,22 @@ def test_a_row_that_is_no_record_is_refused(score, small_blocks, text):
 
 
 def test_marks_come_from_the_model_or_the_caller_and_never_from_the_file(score):
-    assert score("x;y\n1.234;1,5\n", [X])[0].item() == 1.234
+    assert score("x;y\n1.234;a\n", [X])[0].item() == 1.234
     assert score("x;y\n1.234;1,5\n", [X], decimal=",")[0].item() == 1234
     with pytest.raises(Invalid, match="decimal"):
         score("x;y\n1,5;a\n", [X])
+
+
+@pytest.mark.parametrize(("mark", "proof"), [(".", "1,5"), (",", "1.5")])
+@pytest.mark.parametrize("cell", ["45.000", "45,000"])
+def test_a_mark_that_the_file_contradicts_is_asked_for(score, mark, proof, cell):
+    column, text = Column("x", "number", decimal=mark), f"x;y\n{cell};{proof}\n"
+    with pytest.raises(Invalid, match=f"'{cell}'.*'{proof}'.*`decimal`"):
+        score(text + "7;2\n", [column])
+    expected = 45 if mark in cell else 45_000
+    assert score(text, [column], decimal=mark)[0].item() == expected
+    for settling in (f"0{mark}5;2\n", "7;a word\n"):
+        assert score(text + settling, [column])[0][0, 0] == expected
 
 
 @pytest.mark.parametrize("content", ["xx,y\n1,2\n", '{"y": 1}\n{"x": 2}\n', '[{"x": 2}, {"y": 1}]'])
@@ -145,27 +157,64 @@ def test_text_never_becomes_a_formula_and_numbers_stay_numbers(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "content",
+    "write",
     [
-        "x,y\n0,a\n0.12,b\n",
-        workbook({"s": [["x", "y"], [0, "a"], [0.12, "b"]]}),
-        parquet(pl.DataFrame({"x": [None, 0.12]})),
+        lambda share: f"x,y\n0,a\n{share},b\n",
+        lambda share: workbook({"s": [["x", "y"], [0, "a"], [share, "b"]]}),
+        lambda share: parquet(pl.DataFrame({"x": [None, share]})),
     ],
     ids=["csv", "xlsx", "parquet"],
 )
-def test_a_share_is_refused_where_training_read_percent_signs(score, read, content):
+@pytest.mark.parametrize(("share", "shown"), [(0.12, "12%"), (1.2, "120%")])
+def test_a_share_is_refused_where_training_read_percent_signs(score, read, write, share, shown):
     percent = Column("x", "number", unit="%")
-    with pytest.raises(Invalid, match=r"'x'.*0.12 could be 12%"):
-        score(content, [percent])
-    with pytest.raises(Invalid, match=r"'x'.*0.12 could be 12%"):
-        read(content).encode([percent])
+    with pytest.raises(Invalid, match=f"'x'.*{share} could be {shown}"):
+        score(write(share), [percent])
+    with pytest.raises(Invalid, match=f"'x'.*{share} could be {shown}"):
+        read(write(share)).encode([percent])
 
 
 def test_percent_signs_are_read_only_where_training_had_them(score, read):
-    content, percent = "x,y\n0.5%,a\n12,b\n0,a\n", Column("x", "number", unit="%")
+    content, percent = "x,y\n0.5%,a\n12%,b\n0,a\n", Column("x", "number", unit="%")
     np.testing.assert_array_equal(score(content, [percent])[0], [[0.5, 12, 0]])
     np.testing.assert_array_equal(read(content).encode([percent]), [[0.5, 12, 0]])
     with pytest.raises(Invalid, match=r"write 12% as 0\.12"):
         score(content, [X])
     with pytest.raises(Invalid, match=r"write 12% as 0\.12"):
         read(content).encode([X])
+
+
+@pytest.mark.parametrize(
+    ("trained", "written", "expected"),
+    [
+        (("01067", "02134"), ["2134", "1067", "5"], [1, 0, -1]),
+        (("1", "2", "5+"), ["2.0", "", "1.0", "1.5"], [1, NAN, 0, -1]),
+        (("1.0", "2.0"), ["02", "01"], [1, 0]),
+        (("007", "07"), ["7", "07"], [-1, 1]),
+        ((False, True), ["1", "0", "2"], [1, 0, -1]),
+        (("FALSE", "TRUE"), ["t", "f"], [1, 0]),
+        (("f", "t"), ["True", "False"], [1, 0]),
+        (("F", "M"), ["false", "0"], [-1, -1]),
+    ],
+)
+def test_codes_match_as_another_program_saves_them(score, read, trained, written, expected):
+    column, text = Column("x", "category", trained), column_of(written)
+    np.testing.assert_array_equal(score(text, [column])[0], [expected])
+    np.testing.assert_array_equal(read(text).encode([column]), [expected])
+
+
+@pytest.mark.parametrize(
+    ("trained", "written"),
+    [
+        (["2024-01", "2024-02", "all"], ["2024-01", "2024-02"]),
+        (["10%", "20%", "free"], ["10%", "20%"]),
+        (["1", "5+", "NA"], ["1", "NA"]),
+        (["A", "B", "a", "b"], ["A"] * 5 + ["a"]),
+    ],
+)
+def test_a_dataset_that_lost_the_spelling_of_categories_is_refused(read, trained, written):
+    column = read(column_of(trained), types={"x": "category"}).column(0)
+    with pytest.raises(Invalid, match='"x": "text"'):
+        read(column_of(written)).encode([column])
+    values = read(column_of(written), types={"x": "text"}).encode([column])
+    assert list(map(column.decode, values[0])) == written

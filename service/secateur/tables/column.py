@@ -26,7 +26,6 @@ from secateur.tables.cells import (
 from secateur.tables.names import fold, quoted, tidy
 from secateur.tables.numerals import (
     UNITS,
-    may_be_shares,
     other_mark,
     read_number,
     read_numbers,
@@ -38,7 +37,7 @@ ColumnType = Literal["number", "category", "date", "text"]
 Locate = Callable[[int], str]  # a cell's index -> where a user finds it, such as "line 7"
 
 
-def _row(index: int) -> str:
+def row_number(index: int) -> str:
     return f"row {index + 1}"
 
 
@@ -80,7 +79,7 @@ class Column:
             raise self.refusal(value, where)
         return result
 
-    def encode_series(self, cells: pl.Series, locate: Locate = _row) -> Floats:
+    def encode_series(self, cells: pl.Series, locate: Locate = row_number) -> Floats:
         """`encode` for a whole column of any type. The result may be read-only."""
         cells = plain(cells)
         if not is_plain(cells):
@@ -102,24 +101,6 @@ class Column:
             first = int(wrong[0])
             raise self.refusal(as_words(cells.slice(first, 1))[0], locate(first))
         return values
-
-    def check_percent(self, cells: pl.Series, values: Floats, locate: Locate = _row) -> None:
-        """Refuses a file's bare 0.12 where training read 12% as 12: spreadsheets store 12% so."""
-        if self.unit != "%":
-            return
-        suspects = np.flatnonzero(may_be_shares(values))
-        words = as_words(plain(cells).gather(suspects))
-        bare = suspects[~words.str.contains("[%\uff05]").to_numpy()]
-        if len(bare):
-            value = float(values[bare[0]])
-            raise Invalid(
-                "mixed_units",
-                f"Column {self.name!r}, {locate(int(bare[0]))}: {value:g} could be "
-                f"{value * 100:g}%, as a spreadsheet stores it, or {value:g}%. The model was "
-                "trained on text such as 12%, read as 12. Write the column with its % signs, as "
-                "a spreadsheet does when it saves percent cells as CSV.",
-                column=self.name,
-            )
 
     def _read(self, cells: pl.Series) -> tuple[Floats, pl.Series]:
         if self.type == "date" and cells.dtype.is_temporal():

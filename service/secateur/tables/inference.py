@@ -15,7 +15,7 @@ from secateur.tables.cells import EXACT_WHOLE, LITERAL, Mask, matches, spell
 from secateur.tables.column import Column
 from secateur.tables.gather import PADDED, Vocabulary
 from secateur.tables.names import listed, quoted
-from secateur.tables.numerals import UNIT_PATTERN, may_be_shares, read_numbers, units_of
+from secateur.tables.numerals import UNIT_PATTERN, read_numbers, units_of
 from secateur.tables.options import DATE_ORDERS, DECIMAL_MARKS, ReadOptions
 
 Finder = Callable[[Mask], tuple[str, int]]  # some words -> where the first of them is, and which
@@ -262,7 +262,7 @@ class Study:
         if not units:
             return Typed(column, values)
         carries = matches(self._words, UNIT_PATTERN)
-        odd = ~carries & may_be_shares(values) & (units == ["%"])
+        odd = ~carries & (np.abs(values) > 0) & (units == ["%"])  # 1.5 may be 150% or 1.5%
         if len(units) > 1:
             odd = np.isnan(read_numbers(self._words, mark, units[0])) & ~np.isnan(values)
         if odd.any():

@@ -109,11 +109,6 @@ def proves_mark(text: str, mark: str) -> bool:
     )
 
 
-def may_be_shares(values: Floats) -> np.ndarray:
-    """Which of these numbers, bare beside 12%, have two readings: 0.15 may be 15% or 0.15%."""
-    return (np.abs(values) < 1) & (values != 0)
-
-
 def unit_of(text: str) -> str:
     found = re.search(UNIT_PATTERN, text.translate(_TO_ASCII))
     return found[0] if found else ""

@@ -17,6 +17,7 @@ from secateur.tables.options import Limits, ReadOptions
 from secateur.tables.pipeline import check_cell_sizes, for_each_block, locator
 from secateur.tables.readers.formats import open_sheet
 from secateur.tables.readers.sheet import Block, Sheet, Wanted
+from secateur.tables.respelling import check_marks, encode_cells
 from secateur.tables.spreadsheet import guard, guard_series
 from secateur.tables.table import Table
 
@@ -42,6 +43,8 @@ def read_for_scoring(
         places = _places(sheet, names, columns, absent_is_missing)
         kept: dict[int, dict[int, pl.Series]] = {names.index(name): {} for name in keep}
         read = [(k, columns[k], i) for k, i in enumerate(places) if i is not None]
+        if not options.decimal:
+            check_marks({i: each for _, each, i in read if each.type == "number"}, sheet.sample)
         wanted: dict[int, type[pl.DataType]] = {
             i: _reading_type(column, sheet, i) for _, column, i in read
         }
@@ -61,8 +64,7 @@ def read_for_scoring(
                 check_cell_sizes(names.names[i], block.columns[i], locate, limits)
             rows = slice(first_row, first_row + len(block))
             for k, column, i in read:
-                matrix[k, rows] = column.encode_series(block.columns[i], locate)
-                column.check_percent(block.columns[i], matrix[k, rows], locate)
+                matrix[k, rows] = encode_cells(column, block.columns[i], locate)
             for i, pieces in kept.items():
                 if not is_plain(block.columns[i]):
                     raise nested_column(names.names[i], block.columns[i], locate)

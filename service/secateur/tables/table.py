@@ -15,6 +15,7 @@ from secateur.errors import Note
 from secateur.tables.cells import EXACT_WHOLE
 from secateur.tables.column import Column
 from secateur.tables.names import Names
+from secateur.tables.respelling import encode_stored
 
 VALUES = "values.npy"
 _SPECS = "columns.jsonl"  # a line a column, so that one's categories load without the others'
@@ -98,18 +99,8 @@ class Table:
             elif column == self.column(i):
                 out[:] = self.values[i]
             else:
-                _check_units(column, self.column(i))
-                cells = self.series(i)
-                out[:] = column.encode_series(cells)
-                if not self.column(i).unit:
-                    column.check_percent(cells, out)
+                out[:] = encode_stored(column, self.column(i), self.series(i))
         return matrix
-
-
-def _check_units(trained: Column, own: Column) -> None:
-    """A stored number has lost its unit; one of its kind stands in for the check."""
-    if own.unit and trained.type == "number":
-        trained.encode(f"1{own.unit}", "for example")
 
 
 def write_summary(
