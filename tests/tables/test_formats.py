@@ -9,8 +9,11 @@ import zipfile
 from contextlib import closing, suppress
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
+from uuid import UUID
 
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from secateur.errors import Problem
@@ -111,6 +114,48 @@ def test_typed_columns_keep_their_types(read):
         "level": "b",
         "nothing": None,
     }
+
+
+def arrow_file(column, **settings):
+    out = io.BytesIO()
+    pq.write_table(pa.table({"x": column}), out, **settings)
+    return out.getvalue()
+
+
+KEY = UUID("f81d4fae-7dec-41d0-a765-00a0c91e6bf6")
+
+
+@pytest.mark.parametrize(
+    ("column", "expected"),
+    [
+        (pa.array([60], pa.timestamp("s", "+05:30")), ["1970-01-01T00:01:00"]),
+        (pa.array([10**9 + 1], pa.timestamp("ns")), ["1970-01-01T00:00:01"]),
+        (pa.array([KEY.bytes], pa.uuid()), [str(KEY)]),
+        (pa.array([2**60, 2**60 + 1], pa.decimal128(38, 9)), [str(2**60), str(2**60 + 1)]),
+        (pa.array([Decimal(2**60) + Decimal("0.5")]), [2.0**60]),
+    ],
+)
+def test_parquet_as_other_programs_write_it(read, column, expected):
+    assert cells(read(arrow_file(column))) == expected
+
+
+def test_sparks_timestamps_keep_their_years(read):
+    moments = pa.array([datetime(9999, 12, 31), datetime(1, 1, 1)])
+    content = arrow_file(moments, use_deprecated_int96_timestamps=True, store_schema=False)
+    assert cells(read(content)) == ["9999-12-31", "0001-01-01"]
+
+
+@pytest.mark.parametrize(
+    "column",
+    [pa.array([0, 0, 2**31 - 1], pa.date32()), pa.array([0, 0, 2**63 - 1], pa.timestamp("us"))],
+)
+def test_an_infinite_date_is_refused(refuse, column):
+    assert "row 3: 'infinity' is not a date" in refuse(arrow_file(column)).detail
+
+
+def test_a_kept_warehouse_id_can_be_read_back_by_arrow(score):
+    _, kept = score(arrow_file(pa.array([7], pa.decimal128(38, 0))), [], keep=["x"])
+    assert pq.read_table(io.BytesIO(parquet(kept))).to_pylist() == [{"x": 7}]
 
 
 def test_a_typed_number_is_literal_among_words_with_a_decimal_comma(read):

@@ -84,6 +84,11 @@ def test_ordinary_tables_are_not_taken_for_clutter(read, text, names, n_rows):
     assert (table.names, table.n_rows) == (names, n_rows)
 
 
+def test_the_rule_under_a_short_name_is_no_record(read):
+    table = read("n,id,name\n-,--,----\n1,5,a\n2,6,b\n3,7,b\n\n(3 rows affected)\n")
+    assert [row["name"] for row in rows(table)] == ["a", "b", "b"]
+
+
 def test_a_row_that_equals_the_header_by_chance_is_kept(read):
     assert read("a,b\nb,a\na,b\na,a\nb,b\n", header=True).n_rows == 4
 

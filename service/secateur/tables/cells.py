@@ -30,6 +30,7 @@ LITERAL = "\ufdd0"
 EXACT_WHOLE = 2**53  # up to here, a float holds every whole number
 # Below this many cells, a loop in Python is quicker than setting Polars to work.
 FEW = 48
+_UUID_BYTES = 16
 
 
 class Dictionary:
@@ -149,8 +150,7 @@ def plain(cells: pl.Series) -> pl.Series:
     """
     dtype = cells.dtype
     if isinstance(dtype, pl.Decimal):
-        # Through text, which rounds as reading the same digits from a CSV file does.
-        return cells.cast(pl.String).cast(pl.Float64) if dtype.scale else cells.cast(pl.Int128)
+        return _plain_decimals(cells, dtype.scale)
     if dtype.is_float():
         return cells.cast(pl.Float64)
     if isinstance(dtype, pl.Datetime) and dtype.time_zone:
@@ -161,8 +161,23 @@ def plain(cells: pl.Series) -> pl.Series:
         try:
             return cells.cast(pl.String)
         except pl.exceptions.PolarsError:  # bytes that are not text
-            return cells
+            return _uuids(cells) if (cells.bin.size() == _UUID_BYTES).all() else cells
     return cells
+
+
+def _plain_decimals(cells: pl.Series, scale: int) -> pl.Series:
+    """Warehouses store identifiers as decimals too, and a float would merge the long ones."""
+    # Through text, which rounds as reading the same digits from a CSV file does.
+    words = cells.cast(pl.String)
+    numbers = words.cast(pl.Float64)
+    if (numbers.abs() >= EXACT_WHOLE).any():
+        whole = words.str.replace(r"\.0+$", "")
+        return numbers if whole.str.contains(".", literal=True).any() else whole
+    return numbers if scale else numbers.cast(pl.Int64)
+
+
+def _uuids(cells: pl.Series) -> pl.Series:
+    return cells.bin.encode("hex").str.replace("(.{8})(.{4})(.{4})(.{4})", "$1-$2-$3-$4-")
 
 
 def is_plain(cells: pl.Series) -> bool:

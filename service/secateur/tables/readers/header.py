@@ -24,7 +24,7 @@ HEAD_ROWS = 200  # how many rows a reader passes in
 _PROFILED_COLUMNS = 60
 _PROFILED_ROWS = 12
 _LONGEST = 80  # characters of a cell that tell its kind
-_RULE = re.compile(r":?-{3}[-+]*:?")  # under the header, as Markdown and SQL shells draw it
+_RULE = re.compile(r":?-[-+]*:?")  # under the header, as Markdown and SQL shells draw it
 _UNIT = re.compile(
     r"\[.*\]|\(.*\)|[-\u2013%\u2030$€£¥#]|(?:°|deg ?)[cfk]?|[a-zµ]{1,5}[23²³]?/[a-z0-9µ²³/]{1,6}"
     r"|[kmcnµ]?(?:m|g|l|s|w|wh|v|a|pa|hz|j|n|mol|bar|cal)[23²³]?|[kmgt]b|t|h|d|y|k|ft|in|lbs?|oz"
@@ -146,7 +146,7 @@ class _Evidence:
         filled = [cell.strip() for cell in _filled(self.cells)]
         if self.values or self.old_words or not self._below:
             return False
-        if all(map(_RULE.fullmatch, filled)):
+        if all(map(_RULE.fullmatch, filled)) and any("---" in cell for cell in filled):
             return True
         if set(filled) <= {"-"}:  # "no unit" above the numbers, and nothing above the words
             return len(filled) < len(self.cells)
