@@ -243,3 +243,16 @@ def test_numbers_with_a_unit_in_each_cell_get_a_note(read):
 
 def test_serial_numbers_under_a_name_such_as_date_get_a_note(read):
     assert codes(read("signup_date,y\n45434,a\n45001,b\n")) == ["possible_dates"]
+
+
+@pytest.mark.parametrize(("late", "last"), [("1.234", 1234), ("1.234,5", 1234.5), ("NA", None)])
+@pytest.mark.parametrize("beside", ["a", "31.01.2024"])
+def test_a_late_point_among_decimal_commas_marks_thousands(
+    read, score, small_blocks, late, last, beside
+):
+    lines = [f"{i},5;{beside}\n" for i in range(600)]
+    text = "".join(["x;y\n", *lines, f"{late};{beside}\n", *lines])
+    table, halves = read(text), [i + 0.5 for i in range(600)]
+    assert cells(table) == [*halves, last, *halves]
+    column = table.column(0)
+    assert list(map(column.decode, score(text, [column])[0][0])) == cells(table)

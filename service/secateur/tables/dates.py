@@ -174,12 +174,18 @@ def read_timestamps(cells: pl.Series) -> Floats | None:
 
 
 def _read_iso(cells: pl.Series) -> Floats:
-    moments = typed_seconds(cells.str.head(10).str.to_date("%Y-%m-%d", strict=False))
-    if (cells.str.len_bytes() > 10).any():
-        for start, unit in ((11, 3600), (14, 60), (17, 1)):
-            field = cells.str.slice(start, 2).cast(pl.Int32, strict=False)
-            moments = moments + field.fill_null(0).to_numpy() * unit
-    return moments
+    """Cells that match `_ISO`, and nulls. Polars is quick only when given the exact format."""
+    values = np.full(len(cells), np.nan)
+    cells = cells.str.head(19)
+    is_day = cells.str.len_bytes() == 10
+    has_t = cells.str.contains("T", literal=True)
+    for fits, form in ((is_day, ""), (has_t, "T%H:%M:%S"), (~(is_day | has_t), " %H:%M:%S")):
+        if fits.any():
+            moments = cells.filter(fits).str.to_datetime(
+                "%Y-%m-%d" + form, time_unit="ms", strict=False, cache=False
+            )
+            values[fits.fill_null(False).to_numpy()] = typed_seconds(moments)
+    return values
 
 
 def typed_seconds(cells: pl.Series) -> Floats:

@@ -27,10 +27,14 @@ from secateur.tables.cells import (
     matches,
 )
 from secateur.tables.numerals import proves_mark, read_bare_numbers
+from secateur.tables.options import DECIMAL_MARKS
 
 PADDED = r"^\s*0[0-9]"
 _BARE_WHOLE = re.compile(r"(?:(?:-?[1-9][0-9]{0,14}|0)?\n)*+")
-_BARE_DECIMAL = re.compile(r"(?:(?:-?[0-9]*+\.?[0-9]++(?:[eE][-+]?[0-9]++)?)?\n)*+")
+_BARE_DECIMAL = {
+    mark: re.compile(rf"(?:(?:-?[0-9]*+[{mark}]?[0-9]++(?:[eE][-+]?[0-9]++)?)?\n)*+")
+    for mark in DECIMAL_MARKS
+}
 _LOOKS_BARE = re.compile(r"\s*[-+]?[.,]?[0-9]+[.,]?[0-9]*(?:[eE][-+]?[0-9]+)?\s*").fullmatch
 _WITNESSES = 32  # cells that are tried for proof of a decimal mark
 
@@ -72,15 +76,15 @@ class Gatherer:
         self._codes: dict[int, Ints] = {}  # by first row; 0 is null, and 1 the first word
         self._lock = threading.Lock()
 
-    def reading_type(self, sample: Sequence[str]) -> type[pl.DataType]:
+    def reading_type(self, sample: Sequence[str], mark: str) -> type[pl.DataType]:
         """What a reader of text may convert this column to, going by its first cells."""
         joined = "\n".join(sample) + "\n"
         if self._words_only or self.declared == "date" or not joined.strip():
             return pl.String
         if _BARE_WHOLE.fullmatch(joined):
             return pl.Int64
-        marked = [cell for cell in sample[: 4 * _WITNESSES] if "." in cell]
-        if marked and _BARE_DECIMAL.fullmatch(joined) and self._accept_mark(".", marked):
+        marked = [cell for cell in sample[: 4 * _WITNESSES] if mark in cell]
+        if marked and _BARE_DECIMAL[mark].fullmatch(joined) and self._accept_mark(mark, marked):
             return pl.Float64
         return pl.String
 

@@ -77,7 +77,7 @@ class _Ingestion:
         ]
         sample = list(zip(*sheet.sample, strict=True))
         self.reading_types = {
-            i: column.reading_type(sample[i] if i < len(sample) else ())
+            i: column.reading_type(sample[i] if i < len(sample) else (), sheet.mark)
             for i, column in enumerate(self.columns)
         }
         self.places: dict[int, Ints | range] = {}  # by each block's first row

@@ -89,7 +89,7 @@ def _reading_type(column: Column, sheet: Sheet, i: int) -> type[pl.DataType]:
     sample = [cells[i] for cells in sheet.sample if i < len(cells)]
     if any(sample) and all(len(cell) < 9 and not cell.strip("-0123456789") for cell in sample):
         return pl.Int32  # quicker to parse than floats
-    return pl.Float64 if column.decimal == "." else pl.String
+    return pl.Float64 if column.decimal == sheet.mark else pl.String
 
 
 def _places(

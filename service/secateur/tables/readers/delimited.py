@@ -5,6 +5,7 @@ with inch marks and blank lines, and knows at which line it fails.
 """
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -15,7 +16,7 @@ import polars as pl
 from secateur.errors import Invalid
 from secateur.tables.clutter import is_remark
 from secateur.tables.names import quoted
-from secateur.tables.options import ReadOptions
+from secateur.tables.options import DECIMAL_MARKS, ReadOptions
 from secateur.tables.pipeline import map_ahead
 from secateur.tables.readers.header import HEAD_ROWS, Row, find_layout
 from secateur.tables.readers.regular import RegularReader, has_shape_of_rows
@@ -28,6 +29,7 @@ _BLOCK_CELLS = 2**20
 _BYTES_PER_COLUMN = 2**12  # a wide table needs larger blocks, to have enough rows in each
 _ENDING_BYTES = 2**15  # a block of their own, since all their columns are read
 _HEAD_BYTES = 2**21
+_FRACTION = re.compile(r"^-?[0-9]+([.,])[0-9]+$", re.MULTILINE)
 
 csv.field_size_limit(2**24)  # cells have their own limit; this one ends an unclosed quote
 
@@ -63,6 +65,7 @@ class DelimitedSheet(Sheet):
         data = [row.cells for row in rows[layout.first :]]
         self._width = self._usual_width(data)
         self.sample = [cells for cells in data if len(cells) == self._width]
+        self.mark = options.decimal or _usual_mark(self.sample)
         unended = text.read(text.size - 1, 1) not in (b"\n", b"\r")
         self.capacity = text.n_line_ends + unended - (self._start[1] - 1)
         text.limits.check_shape(self.capacity, len(self.header))
@@ -112,7 +115,7 @@ class DelimitedSheet(Sheet):
                 ) from None
 
     def blocks(self, wanted: Wanted) -> Iterator[Block]:
-        regular = RegularReader(self.separator, self._width, len(self.header), wanted)
+        regular = RegularReader(self.separator, self.mark, self._width, len(self.header), wanted)
 
         def places(stretch: _Stretch) -> list[int]:
             is_ending = self._text.size - stretch.end < _ENDING_BYTES // 2
@@ -232,6 +235,11 @@ class DelimitedSheet(Sheet):
             "holds a line break.",
             line=line,
         )
+
+
+def _usual_mark(sample: list[list[str]]) -> str:
+    marks = _FRACTION.findall("\n".join(map("\n".join, sample[:20])))
+    return max(DECIMAL_MARKS, key=marks.count)
 
 
 def _block(rows: list[list[str]], places: list[int], wanted: list[int]) -> Block:

@@ -5,6 +5,8 @@ Polars is fast, but would pad a short row, and can lose rows after a stray quote
 """
 
 import re
+from collections.abc import Collection
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,7 @@ import polars as pl
 
 from secateur.engine.tree import Ints
 from secateur.tables.cells import Mask
+from secateur.tables.numerals import read_bare_numbers
 from secateur.tables.readers.sheet import Block, Wanted
 from secateur.tables.readers.text import count
 
@@ -23,9 +26,12 @@ _STEP = 2**19  # bytes at a time: they stay in the cache, and other threads run 
 class RegularReader:
     """For one pass over a file. `read` may be called from several threads."""
 
-    def __init__(self, separator: str, width: int, n_names: int, wanted: Wanted) -> None:
+    def __init__(
+        self, separator: str, decimal: str, width: int, n_names: int, wanted: Wanted
+    ) -> None:
         self._separator = separator.encode()
         self._mark = f"\\x{ord(separator):02x}"  # for regular expressions
+        self._decimal = decimal
         self._width = width  # of the rows; the header may have an empty cell more or less
         self._n_names = n_names
         self._types = dict(wanted)  # a column that fails as numbers is text from then on
@@ -61,12 +67,21 @@ class RegularReader:
         asked = {i: self._types.get(i, pl.String) for i in (*places, *checked) if i < self._width}
         if pl.Int64 in asked.values() and self._may_have_padded_number(data):
             asked = {i: pl.String if kind is pl.Int64 else kind for i, kind in asked.items()}
-        try:
-            return self._read_csv(data, asked)
-        except pl.exceptions.ComputeError:
-            columns = self._read_csv(data, dict.fromkeys(asked, pl.String))
+        with suppress(pl.exceptions.ComputeError):
+            columns = self._read_csv(data, asked)
+            if self._decimal == "." or not _may_have_converted_point(data, columns.values()):
+                return columns
+            self._types |= {i: pl.String for i, kind in asked.items() if kind is pl.Float64}
+        columns = self._read_csv(data, dict.fromkeys(asked, pl.String))
         for i, kind in asked.items():
-            if columns[i].cast(kind, strict=False).null_count() > columns[i].null_count():
+            cells = columns[i]
+            is_float = kind is pl.Float64
+            read = (
+                read_bare_numbers(cells, self._decimal)
+                if is_float
+                else cells.cast(kind, strict=False)
+            )
+            if read.null_count() > cells.null_count():
                 self._types[i] = pl.String
         return columns
 
@@ -80,6 +95,7 @@ class RegularReader:
             separator=self._separator.decode(),
             schema={str(i): types.get(i, pl.String) for i in range(self._width)},
             columns=places if len(places) < self._width else None,
+            decimal_comma=self._decimal == ",",
             raise_if_empty=False,
         )
         return dict(zip(places, frame.get_columns(), strict=True))
@@ -146,6 +162,17 @@ def has_shape_of_rows(cell: str, separator: str, width: int) -> bool:
     first, *middle, last = (line.count(separator) for line in cell.split("\n"))
     is_telling = (len(middle) + 1) * (width - 1) >= 3
     return is_telling and {first + last, *middle} == {width - 1}
+
+
+def _may_have_converted_point(data: bytes, columns: Collection[pl.Series]) -> bool:
+    """Whether a point is in none of the words: Polars reads 1.234 as 1,234 does, not as 1234."""
+    if b"." not in data or not any(cells.dtype == pl.Float64 for cells in columns):
+        return False
+    n_points = count(data, b".")
+    for cells in columns:
+        if n_points and cells.dtype == pl.String:
+            n_points -= int(cells.str.count_matches(".", literal=True).sum())
+    return n_points > 0
 
 
 def _is_outside_quotes(codes: Ints) -> Mask:

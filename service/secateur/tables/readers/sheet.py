@@ -15,8 +15,8 @@ from secateur.tables.options import Limits
 from secateur.tables.readers.header import Layout
 
 # The columns to read, by their place in the header. A numeric type in place of String says that a
-# reader of text may convert the column itself, in a block where it holds only bare numbers with a
-# decimal point (Float64), bare whole numbers (Int32), or those without leading zeros (Int64).
+# reader of text may convert the column itself, in a block where it holds only bare numbers with the
+# sheet's `mark` (Float64), bare whole numbers (Int32), or those without leading zeros (Int64).
 Wanted = Mapping[int, type[pl.DataType]]
 
 BLOCK_CELLS = 400_000
@@ -49,6 +49,7 @@ class Sheet(ABC):
     capacity: int  # there are no more rows than this
     unit = "row"  # what `Block.places` count
     separator: str | None = None  # in delimited text
+    mark = "."  # the decimal mark with which it can convert a column; no proof of anything
     layout: Layout | None = None  # if a person laid it out, and may have added totals or remarks
 
     def __init__(self) -> None:
