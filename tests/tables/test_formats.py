@@ -294,3 +294,18 @@ def test_limits_hold_after_unpacking(refuse):
 def test_a_cell_in_a_far_corner_is_refused_before_the_sheet_is_loaded(refuse):
     content = workbook({"s": GRID}, lambda sheet: sheet.write("XFD1048576", 1))
     assert refuse(content).code == "too_many_cells"
+
+
+def test_a_write_that_fails_while_words_are_typed_stores_nothing(read, tmp_path, monkeypatch):
+    failures = [OSError("the disk is full")]
+
+    def sync(_):
+        if failures:
+            raise failures.pop()
+
+    monkeypatch.setattr("secateur.tables.matrix.STEP", 1)
+    monkeypatch.setattr("os.fsync", sync)
+    with pytest.raises(OSError, match="is full"):
+        read("x,y\n1,a\n2,b\n")
+    assert not list(tmp_path.glob("*.table"))
+    assert cells(read("x,y\n1,a\n2,b\n")) == [1, 2]

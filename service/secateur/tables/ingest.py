@@ -100,7 +100,8 @@ class _Ingestion:
             message = f"Empty columns without a name were left out: {len(self.names) - len(kept)}."
             notes.append(note("dropped_columns", message))
         self.matrix.shrink(self.n_rows, [(i, k) for k, i in enumerate(kept) if i not in studies])
-        finished = self._finish_columns(kept, studies)
+        with self.matrix.syncing():
+            finished = self._finish_columns(kept, studies)
         notes += [each for column in finished for each in column.notes]
         columns = [(each.column, each.description) for each in finished]
         self.matrix.finish(len(kept))

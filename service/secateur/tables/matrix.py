@@ -2,6 +2,9 @@
 
 import io
 import os
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -36,6 +39,17 @@ class MatrixFile:
     def write(self, column: int, row: int, values: Floats) -> None:
         """Safe to call from several threads."""
         self._write_at(self._offset(column, row), np.ascontiguousarray(values).data.cast("B"))
+
+    @contextmanager
+    def syncing(self) -> Iterator[None]:
+        """Sends what has been written to the disk meanwhile, so that `finish` waits less."""
+        if self._n_rows < STEP:
+            yield
+            return
+        with ThreadPoolExecutor(1, thread_name_prefix="table") as pool:
+            synced = pool.submit(os.fsync, self._file.fileno())
+            yield
+            synced.result()  # the kernel reports a failed write only once
 
     def shrink(self, n_rows: int, moves: list[tuple[int, int]]) -> None:
         """Closes the gaps. `moves` are (from, to) for the columns to keep, ascending."""
