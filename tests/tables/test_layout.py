@@ -89,6 +89,11 @@ def test_the_rule_under_a_short_name_is_no_record(read):
     assert [row["name"] for row in rows(table)] == ["a", "b", "b"]
 
 
+def test_subtotals_are_named_in_a_note(read):
+    (found,) = read("g,v\na,1\na,2\na Total,3\nb,4\nb,5\nb Total,9\n").notes
+    assert "'a Total', 'b Total'" in found["message"]
+
+
 def test_a_row_that_equals_the_header_by_chance_is_kept(read):
     assert read("a,b\nb,a\na,b\na,a\nb,b\n", header=True).n_rows == 4
 

@@ -101,13 +101,18 @@ def as_category(name: str, vocabulary: Vocabulary, is_boolean: bool = False) -> 
         variants=tuple(sorted(variants)),
     )
     notes = [_case_note(name, merged, case_sensitive)] if merged else []
-    totals = [word for word in shown if len(word) < 20 and TOTAL.fullmatch(word)]
+    totals = [word for word in shown if _is_total(word)]
     if totals and len(shown) > 1:
         message = (
             f"Rows with {listed(totals)} in {name!r} were kept. If they are sums, remove them."
         )
         notes.append(note("possible_totals", message, name))
     return Typed(spec, np.where(np.array(values) < 0, np.nan, values), notes)
+
+
+def _is_total(word: str) -> bool:
+    """A spreadsheet labels a subtotal with its group: North Total."""
+    return word.endswith(" Total") or (len(word) < 20 and bool(TOTAL.fullmatch(word)))
 
 
 def _style(word: str) -> tuple[bool, bool]:

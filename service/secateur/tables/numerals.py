@@ -44,7 +44,9 @@ def _grammar(mark: str, unit: str | None) -> re.Pattern[str]:
     units = "|".join(map(re.escape, UNITS if unit is None else [unit] if unit else CURRENCIES))
     amount = f"(?:(?:{units}) *{digits}|{digits}(?: *(?:{units}))?)"
     signed_after_unit = rf"(?:{units}) *(?:[+-]{digits}|\({digits}\))"
-    return re.compile(rf"[+-]?{amount}|\({amount}\)|{signed_after_unit}")
+    money = "|".join(map(re.escape, [unit] if unit else CURRENCIES))
+    zero = "" if unit == "%" else f"|(?:{money}) *-|- *(?:{money})"  # a spreadsheet's `$ -`
+    return re.compile(rf"[+-]?{amount}|\({amount}\)|{signed_after_unit}{zero}")
 
 
 def read_number(text: str, mark: str, unit: str | None = None) -> float:
@@ -57,6 +59,8 @@ def read_number(text: str, mark: str, unit: str | None = None) -> float:
     if not _grammar(mark, unit).fullmatch(text):
         return math.nan
     digits = text.strip(_AROUND).replace(other_mark(mark), "").replace(" ", "").replace("'", "")
+    if not digits:
+        return 0.0
     value = float(digits.replace(",", "."))
     if math.isinf(value):
         return math.nan
@@ -97,8 +101,10 @@ def _read_dressed(cells: pl.Series, mark: str, unit: str | None) -> Floats:
     if valid.any():
         cells = cells.filter(valid)
         marks = {other_mark(mark): "", " ": "", "'": "", mark: "."}
-        sizes = cells.str.strip_chars(_AROUND).str.replace_many(marks).cast(pl.Float64).to_numpy()
+        digits = cells.str.strip_chars(_AROUND).str.replace_many(marks)
+        sizes = digits.cast(pl.Float64, strict=False).to_numpy()
         values[valid] = np.where(matches(cells, _NEGATIVE), -sizes, sizes)
+        values[np.flatnonzero(valid)[(digits == "").to_numpy()]] = 0
     return values
 
 

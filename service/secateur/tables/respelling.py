@@ -1,5 +1,6 @@
 """Another file's column under a model's spec, when another program may have written it."""
 
+import json
 import math
 import re
 from collections.abc import Mapping, Sequence
@@ -100,11 +101,12 @@ def encode_stored(column: Column, own: Column, cells: pl.Series) -> Floats:
         return column.encode_series(cells)
     values = encode_cells(column, cells)
     if column.categories and _has_lost_spelling(column, own, values):
+        types = json.dumps({own.name: "text"}, ensure_ascii=False)
         raise Invalid(
             "lost_spelling",
             f"The model tells the values of {column.name!r} apart by their spelling, which the "
             f"dataset lost when it read them as a {own.type} column. Upload it again with "
-            f'types={{"{own.name}": "text"}}.',
+            f"types={types}.",
             column=column.name,
         )
     return values

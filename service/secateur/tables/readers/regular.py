@@ -165,7 +165,7 @@ def has_shape_of_rows(cell: str, separator: str, width: int) -> bool:
 
 
 def _may_have_converted_point(data: bytes, columns: Collection[pl.Series]) -> bool:
-    """Whether a point is in none of the words: Polars reads 1.234 as 1,234 does, not as 1234."""
+    """Whether some point is outside the words. Beside decimal commas, Polars misreads 1.234."""
     if b"." not in data or not any(cells.dtype == pl.Float64 for cells in columns):
         return False
     n_points = count(data, b".")
