@@ -148,3 +148,9 @@ def test_loaded_models_stay_within_their_memory(make_client):
     answers = [client.predict(ref, [ROW]) for ref in ids * 2]
     assert answers == [client.predict("churn:1", [ROW])] * 24
     assert 1 <= sum(client.service.loaded.peek(ref) is not None for ref in ids) <= 3
+
+
+def test_a_scored_file_says_where_its_categories_were_unseen(client):
+    reply = client.post(f"{PATH}?explain=true", data=CSV.encode())
+    assert [record["unseen"] for record in records(reply)] == ["", "", "plan"]
+    assert reply.headers["Secateur-Unseen"] == "1"

@@ -62,7 +62,7 @@ def test_a_refused_upload_leaves_no_file(make_client, tmp_path):
     for content, status, code in (
         (FILES / "long-row-30.csv", 422, "long_row"),
         (FILES / "ambig-date.csv", 422, "ambiguous_date"),
-        (gzip.compress(b"x\n" + b"1\n" * 10**6), 413, "too_large"),
+        (gzip.compress(b"x\n" + b"1\n" * 10**6), 413, "file_too_large"),
         ("a," * 9 + "\n" + "1," * 9 + "\n", 413, "too_many_columns"),
     ):
         client.post("/v1/datasets", data=content).expect(status, code)

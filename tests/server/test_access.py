@@ -23,8 +23,8 @@ def test_every_route_holds_to_its_role(server, predictor, client):
     rules = list(client.app.url_map.iter_rules())
     assert {rule.rule for rule in rules} > OPEN | FOR_PREDICT_KEYS
     for rule in rules:
-        for filler in ("0", "predict"):  # the second is for patterns that match too much
-            path = re.sub(r"<[^>]+>", filler, rule.rule)
+        for filler, end in (("0", "/"), ("predict", "")):  # the second may match too much
+            path = re.sub(r"<[^>]+>", filler, rule.rule).removesuffix(end) + end
             for method in rule.methods - {"OPTIONS"}:
                 callers = (server.using(None), server.using("wrong"), predictor, server)
                 statuses = [caller.request(method, path).status for caller in callers]

@@ -2,6 +2,8 @@ import json
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from urllib.error import HTTPError
+from urllib.request import urlopen
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
@@ -142,6 +144,12 @@ def test_an_offer_of_http2_is_declined_and_the_body_kept(server, model):
     headers = [f"{name}: {value}" for name, value in {**offer, "Content-Length": len(body)}.items()]
     with begin(server, "POST /v1/models/served/predict", *headers, body=body) as in_one_piece:
         assert in_one_piece.recv(12) == b"HTTP/1.1 200"
+
+
+def test_a_refusal_reaches_a_client_that_sends_everything_before_it_reads(server):
+    with pytest.raises(HTTPError) as refusal:
+        urlopen(f"{server.url}/v1/datasets", b"1,a\n" * 10**7, timeout=30)
+    assert json.load(refusal.value)["code"] == "key_required"
 
 
 @pytest.mark.parametrize("n_rows", [10, 400_000])

@@ -265,7 +265,7 @@ TEN_ROWS = [{"a": i, "b": "word", "c": 1.5} for i in range(10)]
 @pytest.mark.parametrize(
     ("limit", "code"),
     [
-        ({"max_bytes": 50}, "too_large"),
+        ({"max_bytes": 50}, "file_too_large"),
         ({"max_rows": 9}, "too_many_rows"),
         ({"max_columns": 2}, "too_many_columns"),
         ({"max_cells": 29}, "too_many_cells"),
@@ -288,7 +288,7 @@ def test_limits_hold_after_unpacking(refuse):
         assert len(content) < limits.max_bytes
         assert refuse(content, limits).status == 413
     assert refuse("x\n" + "1" * 10**6, Limits(max_line_bytes=1000)).code == "line_too_long"
-    assert refuse(json.dumps(TEN_ROWS), Limits(max_document_bytes=100)).code == "too_large"
+    assert refuse(json.dumps(TEN_ROWS), Limits(max_document_bytes=100)).code == "file_too_large"
 
 
 def test_a_cell_in_a_far_corner_is_refused_before_the_sheet_is_loaded(refuse):

@@ -109,12 +109,13 @@ def _scored(loaded: Loaded, source: Upload | str, options: Json, folder: Path) -
     accepted = _ACCEPTED[request.accept_mimetypes.best_match(_ACCEPTED, "text/csv")]
     format = options.setdefault("format", accepted)
     path = folder / "answers"
-    score_file(service(), loaded, source, options, path)
+    n_unseen = score_file(service(), loaded, source, options, path)
     headers = {
         "Content-Length": str(path.stat().st_size),
         "Content-Disposition": f'attachment; filename="predictions.{format}"',
         "Secateur-Model": loaded.id,
         "Secateur-Version": str(loaded.version),
+        "Secateur-Unseen": str(n_unseen),
     }
     # The open file stays readable after its scratch folder has gone.
     chunks = FileWrapper(path.open("rb"), CHUNK_BYTES)

@@ -163,6 +163,11 @@ class Predictor:
             for node in np.flatnonzero(np.bincount(rule)).tolist():
                 texts[node] = " and ".join(c.text for c in self._branches.rule(node))
             columns["conditions"] = pl.Series(texts).gather(rule)
+            unseen: list[str | None] = [None] * len(rule)
+            for name, rows in self._unseen_rows(values).items():
+                for row in rows:
+                    unseen[row] = f"{unseen[row]}, {name}" if unseen[row] else name
+            columns["unseen"] = pl.Series(unseen, dtype=pl.String)
             columns["baseline"] = self._tree.value[0].take(choice)
             credits = contributions(self._tree, values, choice)
             for name, credit in zip(self._names, credits.T, strict=True):

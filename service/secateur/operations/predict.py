@@ -46,10 +46,11 @@ def predict_arrays(service: Service, loaded: Loaded, body: Json, absent: str = "
 
 def score_file(
     service: Service, loaded: Loaded, source: Upload | str, options: Json, destination: Path
-) -> None:
+) -> int:
     """Write the answers to an upload, or to the dataset with that id, in the order of its rows.
 
     `options` holds the `format`, and may hold `keep`, `absent`, `explain` and an upload's options.
+    Returns how many cells held a category that training never saw.
     """
     keep, absent_is_missing = options.get("keep", []), options.get("absent") == "missing"
     columns = loaded.model.columns
@@ -63,7 +64,7 @@ def score_file(
             values, kept = table.encode(columns, absent_is_missing), kept_columns(table, keep)
     answers = loaded.predictor.frame(values, options.get("explain", False))
     write_frame(_side_by_side(kept, answers), options["format"], destination)
-    _count(service, loaded, values)
+    return _count(service, loaded, values)
 
 
 def _side_by_side(kept: pl.DataFrame, answers: pl.DataFrame) -> pl.DataFrame:
@@ -76,6 +77,7 @@ def _side_by_side(kept: pl.DataFrame, answers: pl.DataFrame) -> pl.DataFrame:
     return kept.hstack(answers) if kept.width else answers
 
 
-def _count(service: Service, loaded: Loaded, values: Floats) -> None:
+def _count(service: Service, loaded: Loaded, values: Floats) -> int:
     unseen = loaded.predictor.unseen(values)
     service.metrics.count_predictions(loaded.name, loaded.version, values.shape[1], unseen)
+    return sum(unseen.values())

@@ -12,10 +12,10 @@ from secateur.server.asgi import Headers
 PROBE, PREDICTION, MONITORING, OTHER = "probe", "prediction", "monitoring", "other"
 
 _V2_MODEL = r"/v2/models/[^/]+(?:/versions/[^/]+)?"
-_POSTS = re.compile(rf"/v1/models/(?P<ref>[^/]+)/predict|{_V2_MODEL}/infer")
+_POSTS = re.compile(rf"(?:/v1/models/(?P<ref>[^/]+)/predict|{_V2_MODEL}/infer)/?")
 _READS = re.compile(
-    rf"(?P<{PROBE}>(?:/v2)?/health/(?:live|ready))"
-    rf"|(?P<{MONITORING}>/metrics|/v2/?|{_V2_MODEL}(?:/ready)?)"
+    rf"(?P<{PROBE}>(?:/v2)?/health/(?:live|ready)/?)"
+    rf"|(?P<{MONITORING}>/metrics|/v2|{_V2_MODEL}(?:/ready)?)/?"
 )
 _SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 _LOOPBACK = re.compile(rb"(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?", re.IGNORECASE)

@@ -1,11 +1,14 @@
-"""uvicorn's HTTP protocol, with fewer system calls, and able to decline an upgrade."""
+"""uvicorn's HTTP protocol, with fewer system calls, a lingering close, and no upgrades."""
 
 import asyncio
 import sys
+from collections.abc import Callable
 from typing import Any
 
 from httptools import HttpParserUpgrade, HttpRequestParser
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+
+LINGER_SECONDS = 30
 
 
 class _Gathering:
@@ -14,8 +17,9 @@ class _Gathering:
     uvicorn writes an answer's head and body apart, and a send costs as much as a prediction.
     """
 
-    def __init__(self, transport: asyncio.Transport) -> None:
-        self._transport = transport
+    def __init__(self, transport: asyncio.Transport, answered_early: Callable[[], bool]) -> None:
+        self._transport, self._answered_early = transport, answered_early
+        self._lingers = False
         self._call_soon = asyncio.get_running_loop().call_soon
         self._parts: list[bytes] = []
         self.is_closing = transport.is_closing
@@ -30,12 +34,18 @@ class _Gathering:
 
     def _send(self) -> None:
         parts, self._parts = self._parts, []
-        if parts and not self.is_closing():
+        if parts and not (self._lingers or self.is_closing()):
             self._transport.write(b"".join(parts))
 
     def close(self) -> None:
+        """A client that is still sending would lose a refusal to the reset, so it may finish."""
         self._send()
-        self._transport.close()
+        if self._lingers or self.is_closing() or not self._answered_early():
+            self._transport.close()
+            return
+        self._lingers = True
+        self._transport.write_eof()
+        asyncio.get_running_loop().call_later(LINGER_SECONDS, self._transport.close)
 
 
 class Protocol(HttpToolsProtocol):
@@ -46,7 +56,11 @@ class Protocol(HttpToolsProtocol):
     """
 
     def connection_made(self, transport: Any) -> None:
-        super().connection_made(_Gathering(transport))  # type: ignore[arg-type]
+        super().connection_made(_Gathering(transport, self._answered_early))  # type: ignore[arg-type]
+
+    def _answered_early(self) -> bool:
+        cycle = self.cycle
+        return bool(cycle and cycle.response_complete and cycle.more_body and not cycle.keep_alive)
 
     def _should_upgrade(self) -> bool:
         return self._get_upgrade() is not None

@@ -87,13 +87,15 @@ class Limits:
 
     def check_bytes(self, n_bytes: int, what: str = "The file") -> None:
         if n_bytes > self.max_bytes:
-            raise TooLarge("too_large", f"{what} is over the limit of {self.max_bytes:,} bytes.")
+            raise TooLarge(
+                "file_too_large", f"{what} is over the limit of {self.max_bytes:,} bytes."
+            )
 
     def check_document(self, n_bytes: int, what: str) -> None:
         self.check_bytes(n_bytes, what)
         if n_bytes > self.max_document_bytes:
             raise TooLarge(
-                "too_large",
+                "file_too_large",
                 f"{what} is over the limit of {self.max_document_bytes:,} bytes. Larger tables "
                 "can be sent as CSV, JSON Lines or Parquet.",
             )
