@@ -30,7 +30,6 @@ from secateur.model.conditions import Branches
 from secateur.model.metrics import count, counts
 from secateur.model.model import Model
 from secateur.model.plan import plan_training
-from secateur.model.validation import assign_folds
 from secateur.tables.column import Column
 from secateur.tables.table import Table
 
@@ -130,11 +129,9 @@ def candidates(model: Model, request: dict[str, Any], table: Table, node_id: int
     plan = plan_training(
         request | as_trained | {"features": [c.name for c in model.inputs], "ignore": []}, table
     )
-    fold, folds = assign_folds(
-        plan.scheme, table, list(plan.features), plan.outcome, model.params["seed"], []
-    )
-    recipe, runner = plan.candidates[0][1], Threads()
-    source = Rows(plan.examples(table, fold), runner).source(recipe)
+    examples, folds, (recipe,) = plan.split()
+    runner = Threads()
+    source = Rows(examples, runner).source(recipe)
 
     places, path, at = [table.index(column.name) for column in model.columns], [], node_id
     while at:
@@ -161,7 +158,7 @@ def candidates(model: Model, request: dict[str, Any], table: Table, node_id: int
             i for i, s in enumerate(listed) if plain and s.node["column"] == chosen.node["column"]
         ]
         listed[(same or [0])[0] : (same or [-1])[0] + 1] = [chosen]
-    tabulator = _Tabulator(model, recipe, table.values, rows, node_id)
+    tabulator = _Tabulator(model, recipe, plan.table.values, rows, node_id)
     entries = runner.map(tabulator.entry, [(split, plan.features) for split in listed])
     return {
         "node": node_id,

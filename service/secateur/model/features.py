@@ -11,24 +11,31 @@ from secateur.errors import Invalid, Note, note
 from secateur.tables.column import Column
 from secateur.tables.table import Table
 
-_LEAST_ROWS = 20  # fewer distinct whole numbers than this prove nothing
+# Fewer distinct whole numbers than this prove nothing, without a telling name and with one.
+_LEAST_ROWS, _LEAST_ROWS_IF_NAMED = 20, 8
 _NAMED_AS_ID = re.compile(r"(?i:(^|[\W_])(id|key|index|idx|row|no|nr|number|#)$)|[a-z](Id|ID)$")
+_NAMED_AS_MEASURE = re.compile(
+    r"(?i)(^|[\W_])(age|year|month|week|day|hour|minute|second|time)s?($|[\W_])"
+)
 
 
 def _is_identifier(table: Table, i: int, about: dict[str, Any]) -> bool:
     """Text, a category that never repeats, or whole numbers that count or name the rows."""
-    n, kind = table.n_rows, about["type"]
+    n, kind = table.n_rows - about["missing"], about["type"]
     if kind == "text":
         return True
-    if kind == "date" or n < _LEAST_ROWS or about["missing"]:
+    named = bool(_NAMED_AS_ID.search(about["name"]))
+    least, filled = (_LEAST_ROWS_IF_NAMED, 0.9) if named else (_LEAST_ROWS, 1)
+    if kind == "date" or n < max(least, filled * table.n_rows):
         return False
     if kind == "category":
         return bool(about["distinct"] == n)
     span = about["max"] - about["min"] + 1
-    counts = n <= span <= 1.02 * n and (about["min"] in (0, 1) or n >= 100)
-    if not (counts or (span >= n and _NAMED_AS_ID.search(about["name"]))):
+    counts = span <= 1.02 * n and (about["min"] % 100 in (0, 1) or n >= 100)
+    if span < n or not (named or (counts and not _NAMED_AS_MEASURE.search(about["name"]))):
         return False
     values = table.values[i]
+    values = values[~np.isnan(values)] if about["missing"] else values
     return all(
         not (some % 1).any() and len(np.unique(some)) == len(some)
         for some in (values[:100], values)

@@ -58,14 +58,14 @@ def _classification(
         "rows": count(rows),
         "accuracy": ratio(hits.sum(), confusion.sum()),
         "log_loss": ratio((stats[seen] * surprise).sum() + 0.0, rows),
-        "auc": _auc(value, stats),
+        "auc": auc(value, stats),
         "precision": dict(zip(keys, map(ratio, hits, confusion.sum(axis=0)), strict=True)),
         "recall": dict(zip(keys, map(ratio, hits, confusion.sum(axis=1)), strict=True)),
         "confusion": counts(confusion),
     }
 
 
-def _auc(value: Floats, stats: Floats) -> float | None:
+def auc(value: Floats, stats: Floats) -> float | None:
     """The mean, over the classes that occur, of the area for that class against the rest."""
     rows, areas = stats.sum(axis=1), []
     for label in range(1, 2) if stats.shape[1] == 2 else range(stats.shape[1]):

@@ -1,20 +1,21 @@
 """Everything about a training request that can be settled, or refused, before it is queued."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import ROUND_DOWN, Context
 from typing import Any
 
 import numpy as np
 
 from secateur.engine.recipe import Examples, Recipe, Variable
-from secateur.engine.tree import Floats, Ints
+from secateur.engine.tree import Floats
 from secateur.errors import Invalid, Note, note
 from secateur.model.features import choose_features
+from secateur.model.frequencies import as_cases
 from secateur.model.outcome import Outcome, read_outcome, read_weights
 from secateur.model.params import Params, candidates_of, needs_validation, senseless
 from secateur.model.recipes import recipe_of
 from secateur.model.target import encode_target
-from secateur.model.validation import LEAST_ROWS, Scheme, scheme_of
+from secateur.model.validation import LEAST_ROWS, Scheme, assign_folds, method_of, scheme_of
 from secateur.tables.column import Column
 from secateur.tables.names import Names
 from secateur.tables.table import Table
@@ -22,6 +23,8 @@ from secateur.tables.table import Table
 
 @dataclass(frozen=True)
 class Plan:
+    table: Table  # the dataset, or the cases that it counts
+    counted: bool  # whether it is the latter
     outcome: Outcome
     features: dict[int, Column]  # by their place in the table
     weight: str | None
@@ -42,17 +45,31 @@ class Plan:
     def params(self) -> Params:
         return self.candidates[0][0]
 
-    def examples(self, table: Table, fold: Ints, own_mapping: bool = False) -> Examples:
-        """With `own_mapping`, every task maps the file anew, as those on other machines must."""
+    def split(self, own_mapping: bool = False) -> tuple[Examples, list[int], list[Recipe]]:
+        """The rows in their folds, the folds that validate, and each candidate's recipe.
+
+        With `own_mapping`, every task maps the file anew, as those on other machines must.
+        """
+        table, outcome = self.table, self.outcome
+        columns = None if self.counted else list(self.features)
+        fold, folds, n_apart = assign_folds(
+            self.scheme, table, columns, outcome, self.params["seed"], self.notes
+        )
+        # A row's copies validate together, so they are one observation, however many they are.
+        unit = 1.0 if self.counted else _rounded(outcome.weight.sum() / n_apart)
+        recipes = [
+            replace(recipe, row_unit=unit) if needs_validation(params) else recipe
+            for params, recipe in self.candidates
+        ]
         variables = tuple(
             Variable(i, len(column.categories), column.type == "date")
             for i, column in self.features.items()
         )
         open_values = table.map_values if own_mapping else lambda: table.values
-        outcome = self.outcome
-        return Examples(
+        examples = Examples(
             open_values, variables, len(outcome.classes), outcome.values, outcome.weight, fold
         )
+        return examples, folds, recipes
 
 
 def _roles(request: dict[str, Any], table: Table) -> dict[int, str]:
@@ -72,11 +89,12 @@ def _roles(request: dict[str, Any], table: Table) -> dict[int, str]:
 
 def _row_unit(weight: Floats) -> float:
     """Whole weights count copies. Others say how much rows matter, and a row weighs their mean."""
-    if not (weight % 1).any():
-        return 1.0
-    # Rounded down: with equal weights, one row must still reach a limit of one unit.
-    mean = weight[weight > 0].mean() * (1 + 1e-12)
-    return float(Context(prec=3, rounding=ROUND_DOWN).create_decimal_from_float(mean))
+    return _rounded(weight[weight > 0].mean()) if (weight % 1).any() else 1.0
+
+
+def _rounded(unit: float) -> float:
+    """Down: with equal weights, one row must still reach a limit of one unit."""
+    return float(Context(prec=3, rounding=ROUND_DOWN).create_decimal_from_float(unit * (1 + 1e-12)))
 
 
 def _without_validation(
@@ -150,11 +168,19 @@ def plan_training(
     ]
     features = choose_features(table, request, roles, map(table.index, named), notes)
     reduced_error = any(params["pruning"] == "reduced_error" for params in candidates)
-    scheme = scheme_of(request.get("validation", {}), table, outcome, reduced_error)
+    validation, cases = request.get("validation", {}), None
+    if (
+        weight
+        and method_of(validation) in ("auto", "folds", "holdout")
+        and "group" not in validation
+    ):
+        cases = as_cases(table, list(features), outcome)
+    table, outcome = cases or (table, outcome)
+    scheme = scheme_of(validation, table, outcome, reduced_error)
     if scheme["method"] == "none":
         candidates = _without_validation(candidates, request, notes)
     outside = None
     if scheme["method"] == "dataset" and validation_table:
         outside = _outside(outcome, features, weight, validation_table, notes)
     recipes = [(p, recipe_of(p, table, features, outcome, row_unit)) for p in candidates]
-    return Plan(outcome, features, weight, scheme, recipes, outside, notes)
+    return Plan(table, bool(cases), outcome, features, weight, scheme, recipes, outside, notes)

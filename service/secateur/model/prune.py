@@ -3,9 +3,11 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from secateur.engine.tree import BLEND, Floats
 from secateur.errors import Invalid, note
-from secateur.model.metrics import add_cost, score
+from secateur.model.metrics import add_cost, auc, score
 from secateur.model.model import Model
 
 # These describe the step that training chose.
@@ -17,6 +19,15 @@ def scored(model: Model, value: Floats, stats: Floats) -> dict[str, Any]:
     return add_cost(metrics, model.params["costs"], model.classes)
 
 
+def scored_by_fold(model: Model, folds: list[tuple[Floats, Floats]]) -> dict[str, Any]:
+    """Pooled, but for the AUC: two trees' probabilities rank rows by their fold, not their risk."""
+    metrics = scored(model, *map(np.concatenate, zip(*folds, strict=True)))
+    if model.classes and len(folds) > 1:
+        areas = [area for fold in folds if (area := auc(*fold)) is not None]
+        metrics["auc"] = float(np.mean(areas)) if areas else None
+    return metrics
+
+
 def step_metrics(model: Model) -> dict[str, Any]:
     """The chosen step's metrics. The baseline is the root alone, on validation rows if any."""
     tree, evidence = model.tree, model.evidence
@@ -24,13 +35,15 @@ def step_metrics(model: Model) -> dict[str, Any]:
     if evidence is None:
         baseline = scored(model, tree.value[:1], tree.stats[:1])
         return {"train": train, "validation": None, "baseline": baseline}
-    chosen, root = evidence.at(model.chosen), evidence.at(len(model.steps) - 1)
+    root = evidence.at(len(model.steps) - 1)
+    fold = np.cumsum(evidence.last == len(model.steps))  # each fold's groups start at its root
+    chosen = [evidence.take(fold == i).at(model.chosen) for i in np.unique(fold)]
     usual = root.value, root.stats
     if model.classes:  # each fold's own shares lean away from its held-out rows
         usual = tree.value[:1], root.stats.sum(axis=0, keepdims=True)
     return {
         "train": train,
-        "validation": scored(model, chosen.value, chosen.stats),
+        "validation": scored_by_fold(model, [(one.value, one.stats) for one in chosen]),
         "baseline": scored(model, *usual),
     }
 

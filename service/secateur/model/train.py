@@ -16,10 +16,9 @@ from secateur.model.evaluate import answer_groups
 from secateur.model.model import Model, Step
 from secateur.model.params import Params
 from secateur.model.plan import Plan, plan_training
-from secateur.model.prune import scored, step_metrics
+from secateur.model.prune import scored_by_fold, step_metrics
 from secateur.model.selection import best_of, fit_candidates
 from secateur.model.suspicions import suspicions
-from secateur.model.validation import assign_folds
 from secateur.tables.table import Table
 
 
@@ -33,14 +32,10 @@ def train(
     runner = runner or Threads()
     progress("preparing", 0.0)
     plan = plan_training(request, table, validation_table)
-    on_cluster = runner.task_bytes is not None
-    fold, folds = assign_folds(
-        plan.scheme, table, list(plan.features), plan.outcome, plan.params["seed"], plan.notes
-    )
-    rows = Rows(plan.examples(table, fold, on_cluster), runner, _outside(plan, validation_table))
+    examples, folds, recipes = plan.split(own_mapping=runner.task_bytes is not None)
+    rows = Rows(examples, runner, _outside(plan, validation_table))
 
     progress("growing", 0.05)
-    recipes = [recipe for _, recipe in plan.candidates]
     choices = fit_candidates(
         rows, recipes, folds, lambda done: progress("growing", 0.05 + 0.85 * done)
     )
@@ -48,7 +43,7 @@ def train(
     best = best_of(choices)
     model = _model(plan, plan.candidates[best][0], rows, choices[best])
     _check_first_split(model)
-    notes = plan.notes + suspicions(model, table, plan.outcome)
+    notes = plan.notes + suspicions(model, plan.table, plan.outcome)
     if recipes[best].construct and not choices[best].recipe.construct:
         message = (
             "Constructed attributes did no better on validation, so the tree uses plain columns."
@@ -157,8 +152,9 @@ def _blended_metrics(model: Model, rows: Rows, choice: Choice) -> dict[str, Any]
         ]
     metrics = {}
     for name, trees in asks.items():
-        groups = [group for ask in trees for group in rows.total(_answers, choice.recipe, *ask)]
-        metrics[name] = scored(model, *map(np.concatenate, zip(*groups, strict=True)))
+        parts = (rows.total(_answers, choice.recipe, *ask) for ask in trees)
+        folds = [(np.vstack([v for v, _ in p]), np.vstack([s for _, s in p])) for p in parts if p]
+        metrics[name] = scored_by_fold(model, folds)
     return metrics
 
 

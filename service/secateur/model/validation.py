@@ -54,11 +54,15 @@ def _automatic(n_rows: int, n_columns: int, n_groups: int, reduced_error: bool) 
     }
 
 
+def method_of(stated: Scheme) -> str:
+    method: str = stated.get("method", "auto")
+    implied = (implied for name, implied in _IMPLIED.items() if name in stated)
+    return next(implied, method) if method == "auto" else method
+
+
 def scheme_of(stated: Scheme, table: Table, outcome: Outcome, reduced_error: bool) -> Scheme:
     """The method with every value in force; `auto` becomes another."""
-    method = stated.get("method", "auto")
-    if method == "auto":
-        method = next((implied for name, implied in _IMPLIED.items() if name in stated), "auto")
+    method = method_of(stated)
     for name in stated.keys() - {"method", *_FIELDS[method]}:
         raise _invalid(
             f"`validation.{name}` does not apply to the method `{method}`. Leave it out."
@@ -88,17 +92,25 @@ def scheme_of(stated: Scheme, table: Table, outcome: Outcome, reduced_error: boo
 
 
 def assign_folds(
-    scheme: Scheme, table: Table, columns: list[int], outcome: Outcome, seed: int, notes: list[Note]
-) -> tuple[Ints, list[int]]:
-    """Each row's fold, and the folds that validate."""
+    scheme: Scheme,
+    table: Table,
+    columns: list[int] | None,
+    outcome: Outcome,
+    seed: int,
+    notes: list[Note],
+) -> tuple[Ints, list[int], int]:
+    """Each row's fold, the folds that validate, and how many rows there are to deal out.
+
+    Rows that are copies over `columns` count once.
+    """
     method, fold = scheme["method"], np.full(table.n_rows, ALWAYS_TRAINS, np.int8)
     if method in ("none", "dataset"):
-        return fold, [0] if method == "dataset" else []
+        return fold, [0] if method == "dataset" else [], int(np.count_nonzero(outcome.weight))
     rows, k = np.flatnonzero(outcome.weight), scheme.get("folds", 1)
-    groups = None
+    groups, n_apart = None, len(rows)
     if "group" in scheme:
         groups = _groups(table, scheme["group"], rows)
-    elif method != "time":
+    elif method != "time" and columns:
         groups = copy_groups(table.map_values, columns, rows)
         if groups is not None and (n_groups := len(np.unique(groups))) >= max(k, _LEAST_GROUPS):
             message = (
@@ -106,6 +118,7 @@ def assign_folds(
                 "of each validation split, so that the score is not flattered."
             )
             notes.append(note("repeated_rows", message))
+            n_apart = n_groups
         else:
             groups = None
 
@@ -123,7 +136,7 @@ def assign_folds(
             "or use a table with more distinct rows, groups or times."
         )
     _note_rare_classes(outcome, rows, max(k, 2), notes)
-    return fold, list(range(k))
+    return fold, list(range(k)), n_apart
 
 
 def _note_rare_classes(outcome: Outcome, rows: Ints, least: int, notes: list[Note]) -> None:

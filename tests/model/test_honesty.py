@@ -1,0 +1,113 @@
+"""Validation scores that neither flatter nor slight a tree, and the notes that warn of a leak."""
+
+import pickle
+
+import numpy as np
+import pytest
+
+from secateur.model.candidates import candidates
+from secateur.model.plan import plan_training
+from secateur.model.prune import prune
+from secateur.model.train import train
+from tests.learning import learn, table_of
+
+
+def notes(model, code):
+    return [note for note in model.notes if note["code"] == code]
+
+
+def numbered(columns):
+    return {f"x{i}": column for i, column in enumerate(columns)}
+
+
+@pytest.mark.parametrize("algorithm", ["auto", "c45"])
+def test_the_auc_of_folds_ranks_rows_within_each_fold(tmp_path, algorithm):
+    late = np.repeat([0.0, 1, np.nan], [900, 100, 10 * (algorithm == "c45")])
+    y = np.isin(np.arange(len(late)), [*range(13), *range(900, 964)])
+    model = learn(tmp_path, {"late": late, "y": y}, params={"algorithm": algorithm})
+    metrics = model.metrics
+    assert metrics["validation"]["auc"] == pytest.approx(metrics["train"]["auc"], abs=0.01)
+    assert prune(model, 1).metrics["validation"]["auc"] == 0.5
+
+
+@pytest.mark.parametrize("spelling", [int, "v{}".format])
+def test_copies_over_codes_stay_on_one_side(tmp_path, spelling):
+    rng, scores = np.random.default_rng(0), []
+    for _ in range(6):  # one draw of 40 coins can be lucky
+        codes = np.tile(rng.integers(10, size=(5, 40)), 5).tolist()
+        columns = numbered([list(map(spelling, column)) for column in codes])
+        model = learn(tmp_path, columns | {"y": np.tile(rng.random(40) < 0.5, 5)})
+        assert notes(model, "repeated_rows")
+        scores.append(model.metrics["validation"]["accuracy"])
+    assert np.mean(scores) < 0.65
+
+
+def test_codes_that_follow_each_other_repeat_by_nature(tmp_path):
+    rng = np.random.default_rng(0)
+    town = rng.integers(50, size=1000)
+    columns = {
+        "town": [f"t{i}" for i in town],
+        "postcode": [f"p{i}" for i in town],
+        "member": rng.random(1000) < 0.5,
+        "y": (rng.random(50) < 0.5)[town],
+    }
+    model = learn(tmp_path, columns)
+    assert (notes(model, "repeated_rows"), model.tree.n_leaves) == ([], 2)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_whole_weights_and_copies_do_not_make_noise_significant(tmp_path, seed):
+    rng = np.random.default_rng(seed)
+    columns = numbered(rng.normal(size=(6, 400))) | {"y": rng.random(400) < 0.5}
+    weighted = learn(tmp_path, columns | {"w": rng.integers(500, 5000, 400)}, weight="w")
+    copied = learn(tmp_path, {name: np.tile(cells, 20) for name, cells in columns.items()})
+    assert (weighted.tree.n_leaves, copied.tree.n_leaves) == (1, 1)
+
+
+@pytest.mark.parametrize("scale", [1, 1001])
+def test_a_table_of_counts_is_validated_on_its_cases(tmp_path, scale):
+    counts = np.array([890, 10, 70, 30]) * scale
+    table = table_of(tmp_path, {"late": [0, 0, 1, 1], "y": ["good", "bad"] * 2, "w": counts})
+    request = {"target": "y", "weight": "w"}
+    model = train(request, table)
+    assert model.tree.value[1:, 0] == pytest.approx([0.01, 0.3], abs=0.015)
+    assert model.metrics["validation"]["rows"] == counts.sum()
+    (split,) = candidates(model, request, table, 0)["candidates"]
+    assert [branch["rows"] for branch in split["branches"]] == [900 * scale, 100 * scale]
+    examples, *_ = plan_training(request, table).split(own_mapping=True)
+    assert pickle.loads(pickle.dumps(examples)).open_values()[0] @ examples.weight == 100 * scale
+
+
+@pytest.mark.parametrize("n", [40, 2000])
+def test_a_sum_of_skewed_columns_is_named_as_a_leak(tmp_path, n):
+    fees, other, interest = np.random.default_rng(0).lognormal(3, 1.5, (3, n)).round(2)
+    columns = {"fees": fees, "other": other, "interest": interest, "y": fees + interest}
+    (note,) = notes(learn(tmp_path, columns), "possible_leak")
+    assert "If 'fees' or 'interest' is known" in note["message"]
+
+
+@pytest.mark.parametrize("algorithm", ["auto", "c45"])
+def test_a_column_filled_for_a_rare_class_is_named_as_a_leak(tmp_path, algorithm):
+    rng = np.random.default_rng(0)
+    y = rng.random(3000) < 0.03
+    code = ["AB"[i % 2] if one else None for i, one in enumerate(y | (rng.random(3000) < 0.01))]
+    sparse = np.where(rng.random(3000) < 0.04, 1, np.nan)
+    columns = {"sparse": sparse, "code": code, "y": y}
+    model = learn(tmp_path, columns, params={"algorithm": algorithm})
+    assert [note["column"] for note in notes(model, "possible_leak")] == ["code"]
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "left_out"),
+    [
+        ("ref", range(1001, 1041), True),
+        ("id", range(1, 13), True),
+        ("case_id", [None, *range(39)], True),
+        ("year", range(1900, 2020), False),
+        ("age", range(90), False),
+    ],
+)
+def test_a_counter_is_told_from_a_measurement(tmp_path, name, cells, left_out):
+    place = np.arange(len(cells))
+    model = learn(tmp_path, {name: list(cells), "x": place % 3, "y": place < len(place) / 2})
+    assert [note["column"] for note in notes(model, "identifier")] == [name] * left_out
