@@ -18,6 +18,7 @@ from secateur.engine.tree import BLEND, OTHERWISE, RATIO
 from secateur.errors import Invalid
 from secateur.exports import EXPORT_FORMATS, RULE_FORMATS, Origin, json_rules, render_rules
 from secateur.tables.column import Column
+from tests.learning import UNPRUNED, learn
 from tests.runners import ORIGIN, body, needs, predict
 from tests.trees import build, chain, probe_rows, random_model, split
 
@@ -259,3 +260,11 @@ def test_a_name_cannot_leave_its_line(format):
 def test_an_unknown_format_is_refused():
     with pytest.raises(Invalid, match="Did you mean 'text'"):
         render_rules(loans(), ORIGIN, "txt")
+
+
+@pytest.mark.parametrize("format", ["text", "dot", "svg"])
+def test_answers_that_vary_little_for_their_size_read_apart(tmp_path, format):
+    model = learn(tmp_path, {"x": [1, 2], "y": [1013.21, 1013.38]}, **UNPRUNED)
+    text = body(model, format).decode()
+    assert "1013.21" in text
+    assert "1013.38" in text

@@ -111,3 +111,37 @@ def test_a_counter_is_told_from_a_measurement(tmp_path, name, cells, left_out):
     place = np.arange(len(cells))
     model = learn(tmp_path, {name: list(cells), "x": place % 3, "y": place < len(place) / 2})
     assert [note["column"] for note in notes(model, "identifier")] == [name] * left_out
+
+
+def test_a_search_keeps_a_rare_risk_that_changes_no_answer(tmp_path):
+    late, y = np.repeat([0, 0, 1, 1], [890, 10, 70, 30]), np.repeat([0, 1] * 2, [890, 10, 70, 30])
+    model = learn(tmp_path, {"late": late, "y": y}, search={"max_depth": [0, 1]})
+    assert model.tree.n_leaves == 2
+
+
+@pytest.mark.parametrize(
+    ("slope", "params", "words"),
+    [
+        (0, {}, "the same 'y'"),
+        (1, {"max_depth": 0}, "size limits"),
+        (1, {"max_leaves": 2, "numeric_split": "equal_width"}, "`max_leaves`"),
+        (1, {"ccp_alpha": 100, "max_leaves": 8}, "training rows"),
+        (1, {"standard_errors": 100, "max_leaves": 8}, "more than chance"),
+    ],
+)
+def test_a_lone_root_is_given_its_true_reason(tmp_path, slope, params, words):
+    x, noise = np.random.default_rng(0).random((2, 100))
+    model = learn(tmp_path, {"x": x, "y": 0.5 + slope * (x + noise)}, params=params)
+    assert words in notes(model, "root_only")[0]["message"]
+
+
+def test_the_date_note_follows_the_step_that_is_taken(tmp_path):
+    place = np.arange(400)
+    columns = {"day": np.datetime64("2024-01-01") + place, "x": place % 2}
+    model = learn(tmp_path, columns | {"y": 10.5 * (place % 2) + (place > 250)})
+    smaller = prune(model, 2)
+    assert [len(notes(one, "date_split")) for one in (model, smaller, prune(smaller, 4))] == [
+        1,
+        0,
+        1,
+    ]

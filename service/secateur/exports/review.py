@@ -70,6 +70,6 @@ def count_text(rows: float) -> str:
 def answer_text(rules: RuleList, node: int) -> str:
     """A node's class with its probability, or its number."""
     if rules.choice is None:
-        return amount(rules.tree.value.item(node, 0))
+        return amount(rules.tree.value.item(node, 0), rules.digits)
     probability = rules.tree.value.item(node, rules.choice[node])
     return f"{shown(rules.model.answers[node])} ({percent(probability)})"

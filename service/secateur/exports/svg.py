@@ -16,7 +16,7 @@ import numpy as np
 
 from secateur.engine.tree import MEAN, VARIANCE
 from secateur.exports.colours import HIGH, LOW, MIDDLE, class_colour, mix, node_colours
-from secateur.exports.review import amount, rows_text
+from secateur.exports.review import amount, answer_text, rows_text
 from secateur.exports.source import Origin, headline
 from secateur.model.attributes import printable, shown
 from secateur.model.conditions import Condition, percent
@@ -143,7 +143,9 @@ def _legend(rules: RuleList, width: float) -> tuple[list[str], int]:
             (MIDDLE, "overall", values[0]),
             (HIGH, "highest", values.max()),
         )
-        entries = [(colour, f"{word}, {amount(value)}") for colour, word, value in ends]
+        entries = [
+            (colour, f"{word}, {amount(value, rules.digits)}") for colour, word, value in ends
+        ]
         entries.append(("", "A bar spans the mean ± one standard deviation."))
     parts, x, y = [], float(MARGIN), 72
     for colour, label in entries:
@@ -274,7 +276,7 @@ class Drawing:
         """A node's class and its probability, or its number."""
         rules, node = self._rules, card.node
         if rules.choice is None:
-            return amount(rules.tree.value.item(node, 0)), ""
+            return answer_text(rules, node), ""
         probability = rules.tree.value.item(node, rules.choice[node])
         return _cut(printable(rules.keys[rules.choice[node]]), 30), percent(probability)
 

@@ -41,9 +41,10 @@ def render(
         verb = "then" if rule.conditions else "always"
         lines.append(f"  {verb} {target} = {answer_text(rules, rule.id)}")
         if rules.train.rows[rule.id]:
-            lines.append(f"       in training: {_record(rules.train, rule.id)}")
+            lines.append(f"       in training: {_record(rules.train, rule.id, rules.digits)}")
         if (seen := rules.held_out) is not None and seen.rows[rule.id]:
-            lines.append(f"       held out:    {_record(seen, rule.id)}{_interval(seen, rule.id)}")
+            record = _record(seen, rule.id, rules.digits) + _interval(seen, rule.id, rules.digits)
+            lines.append(f"       held out:    {record}")
         blocks.append("\n".join(lines))
     for name, condition in {name: condition for condition, name in names.items()}.items():
         texts = condition.attribute.category_texts(condition.ordered)
@@ -81,14 +82,15 @@ def _title(rules: RuleList, rule: Rule, total: float) -> str:
     return f"{title}: {rows_text(rows)} ({percent(rows / total)})"
 
 
-def _record(seen: Outcomes, node: int) -> str:
+def _record(seen: Outcomes, node: int, digits: int) -> str:
     rows, rate = seen.rows[node], seen.rate(node) or 0
     if seen.choice is None:
-        return f"mean {amount(rate)}, sd {amount(seen.deviation(node), 3)} over {rows_text(rows)}"
+        mean, deviation = amount(rate, digits), amount(seen.deviation(node), 3)
+        return f"mean {mean}, sd {deviation} over {rows_text(rows)}"
     return f"{count_text(seen.hits(node))} of {count_text(rows)} ({percent(rate)})"
 
 
-def _interval(seen: Outcomes, node: int) -> str:
+def _interval(seen: Outcomes, node: int, digits: int) -> str:
     ends = seen.interval(node)
-    words = amount if seen.choice is None else percent
-    return f", 95% interval {words(ends[0])} to {words(ends[1])}" if ends else ""
+    words = [amount(end, digits) if seen.choice is None else percent(end) for end in ends or ()]
+    return f", 95% interval {' to '.join(words)}" if ends else ""

@@ -9,9 +9,10 @@ from secateur.engine.tree import BLEND, Floats
 from secateur.errors import Invalid, note
 from secateur.model.metrics import add_cost, auc, score
 from secateur.model.model import Model
+from secateur.model.suspicions import date_splits
 
 # These describe the step that training chose.
-_OF_THE_STEP = ("root_only", "pruned_again", "approximate_metrics")
+_OF_THE_STEP = ("root_only", "pruned_again", "approximate_metrics", "date_split")
 
 
 def scored(model: Model, value: Floats, stats: Floats) -> dict[str, Any]:
@@ -56,7 +57,7 @@ def prune(model: Model, leaves: int) -> Model:
     if chosen == model.chosen:
         return model
     pruned = replace(model, chosen=chosen)
-    notes = [one for one in model.notes if one["code"] not in _OF_THE_STEP]
+    notes = [one for one in model.notes if one["code"] not in _OF_THE_STEP] + date_splits(pruned)
     size = pruned.tree.n_leaves
     code = "pruned_again" if size > 1 else "root_only"
     notes.append(

@@ -113,6 +113,15 @@ class RuleList:
         return list(dict.fromkeys(self.branches[node][0].condition.attribute for node in splits))
 
     @cached_property
+    def digits(self) -> int:
+        """How many to show of a predicted number: more where it varies little for its size."""
+        mean, variance = self.tree.stats[0, [MEAN, VARIANCE]] if not self.keys else (0, 0)
+        if not mean or variance <= 0:
+            return 4
+        shared = math.floor(math.log10(abs(mean))) - math.floor(math.log10(variance) / 2)
+        return min(max(shared + 3, 4), 15)
+
+    @cached_property
     def train(self) -> Outcomes:
         return Outcomes(_ending_at(self.tree, self.tree.stats, bool(self.keys)), self.choice)
 

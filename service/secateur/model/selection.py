@@ -53,7 +53,9 @@ def _earns_its_place(constructed: Choice, plain: Choice) -> bool:
 
 
 def best_of(choices: list[Choice]) -> int:
-    """The fewest validation errors; then the fewest leaves; then the earliest."""
+    """The fewest validation errors; then the best probabilities, if all aim at those; then the
+    fewest leaves; then the earliest.
+    """
     if len(choices) == 1:
         return 0
     # Costs are part of the question when they are fixed, and cannot be compared when they vary.
@@ -62,5 +64,11 @@ def best_of(choices: list[Choice]) -> int:
     judged = [
         c if comparable else replace(c, recipe=replace(c.recipe, costs=None)) for c in choices
     ]
-    keys = [(float(f"{c.errors:.10g}"), c.leaves[c.chosen]) for c in judged]
+    by_probability = comparable and all(c.recipe.pruning_loss == "probability" for c in choices)
+
+    def key(c: Choice) -> tuple[float, ...]:
+        loss = c.validation[c.chosen] if by_probability and c.validation is not None else 0
+        return float(f"{c.errors:.10g}"), float(f"{loss:.3g}"), c.leaves[c.chosen]
+
+    keys = list(map(key, judged))
     return keys.index(min(keys))

@@ -7,10 +7,11 @@ from secateur.errors import Note, note
 from secateur.model.leaks import leaks
 from secateur.model.model import Model
 from secateur.model.outcome import Outcome
+from secateur.model.params import needs_validation
 from secateur.tables.table import Table
 
 
-def _dates(model: Model) -> list[Note]:
+def date_splits(model: Model) -> list[Note]:
     splits = model.tree.nodes[~model.tree.is_leaf]
     cut = np.unique(splits["column"][(splits["op"] == COLUMN) & (splits["n_keys"] > 0)])
     message = (
@@ -25,20 +26,27 @@ def _dates(model: Model) -> list[Note]:
 def _lone_root(model: Model) -> list[Note]:
     if len(model.tree) > 1:
         return []
-    pruning = model.params["pruning"]
-    if len(model.grown) == 1:
+    params, losses = model.params, [step["validation"] or 0 for step in model.steps]
+    if not model.tree.nodes["impurity"][0]:
+        why = f"every row that it was grown on has the same {model.target.name!r}"
+    elif len(model.grown) == 1:
         why = "no column gives a split that the size limits, `min_gain` and the constraints allow"
-    elif pruning == "none" or model.params["max_leaves"]:
-        why = "no split both fits `max_leaves` and is worth keeping"
-    elif pruning == "pessimistic" or model.params["ccp_alpha"] is not None:
-        why = "no split saves enough on the training rows to survive pruning"
+    elif (params["max_leaves"] or np.inf) < len(model.grown.children(0)):
+        why = "the best first split has more branches than `max_leaves`"
+    elif not needs_validation(params):
+        why = "no split saves enough on the training rows to be kept"
+    elif min(losses) < losses[-1]:
+        why = (
+            "on the validation rows, no tree within the limits beat one answer for all by more "
+            "than chance might. Prune it to more leaves to see the splits that came closest"
+        )
     else:
         why = "no split did better than one answer for all on the validation rows"
     return [note("root_only", f"The tree is the root alone: {why}.")]
 
 
 def suspicions(model: Model, table: Table, outcome: Outcome) -> list[Note]:
-    notes = _lone_root(model) + leaks(model, table, outcome) + _dates(model)
+    notes = _lone_root(model) + leaks(model, table, outcome) + date_splits(model)
     if model.params["pruning"] == "reduced_error" and model.validation["method"] != "folds":
         message = (
             "Reduced-error pruning fits the tree to its validation rows, so their score is "
