@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from secateur.model.candidates import candidates
+from secateur.model.describe import tree_nodes
 from secateur.model.plan import plan_training
 from secateur.model.prune import prune
 from secateur.model.train import train
@@ -145,3 +146,21 @@ def test_the_date_note_follows_the_step_that_is_taken(tmp_path):
         0,
         1,
     ]
+
+
+@pytest.mark.parametrize(("n", "usual", "risky"), [(1000, 0.011, 0.3), (5000, 0.005, 0.05)])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_rare_risk_is_found_among_noise_columns(tmp_path, n, usual, risky, seed):
+    rng = np.random.default_rng(seed)
+    late = rng.random(n) < 0.1
+    y = rng.random(n) < np.where(late, risky, usual)
+    model = learn(tmp_path, numbered(rng.normal(size=(10, n))) | {"late": late, "y": y})
+    assert tree_nodes(model)[0]["column"] == "late"
+    assert model.tree.n_leaves <= 4
+
+
+def test_one_wild_target_does_not_hide_a_trend(tmp_path):
+    x, noise = np.random.default_rng(1).normal(size=(2, 1000))
+    model = learn(tmp_path, {"x": x, "y": np.append(500, (3 * x + noise)[1:])})
+    assert model.tree.n_leaves > 1
+    assert (model.params["standard_errors"], model.params["pruning_loss"]) == (0, "impurity")

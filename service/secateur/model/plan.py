@@ -56,10 +56,12 @@ class Plan:
             self.scheme, table, columns, outcome, self.params["seed"], self.notes
         )
         # A row's copies validate together, so they are one observation, however many they are.
-        unit = 1.0 if self.counted else _rounded(outcome.weight.sum() / n_apart)
+        mean = 1.0 if self.counted else float(outcome.weight.sum()) / n_apart
         recipes = [
-            replace(recipe, row_unit=unit) if needs_validation(params) else recipe
-            for params, recipe in self.candidates
+            replace(r, row_unit=r.row_unit * max(mean // r.row_unit, 1))
+            if needs_validation(params)
+            else r
+            for params, r in self.candidates
         ]
         variables = tuple(
             Variable(i, len(column.categories), column.type == "date")
@@ -89,12 +91,11 @@ def _roles(request: dict[str, Any], table: Table) -> dict[int, str]:
 
 def _row_unit(weight: Floats) -> float:
     """Whole weights count copies. Others say how much rows matter, and a row weighs their mean."""
-    return _rounded(weight[weight > 0].mean()) if (weight % 1).any() else 1.0
-
-
-def _rounded(unit: float) -> float:
-    """Down: with equal weights, one row must still reach a limit of one unit."""
-    return float(Context(prec=3, rounding=ROUND_DOWN).create_decimal_from_float(unit * (1 + 1e-12)))
+    if not (weight % 1).any():
+        return 1.0
+    # Rounded down: with equal weights, one row must still reach a limit of one unit.
+    mean = weight[weight > 0].mean() * (1 + 1e-12)
+    return float(Context(prec=3, rounding=ROUND_DOWN).create_decimal_from_float(mean))
 
 
 def _without_validation(

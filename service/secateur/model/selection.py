@@ -6,7 +6,13 @@ from dataclasses import replace
 from secateur.engine.choice import Choice, choose
 from secateur.engine.fitting import Rows, grow_all
 from secateur.engine.recipe import ALL_ROWS, Recipe
+from secateur.engine.sequence import curve
 from secateur.engine.tree import COLUMN
+from secateur.model.params import PRESETS, Params
+
+# Where mistakes are rare, or one outlier makes most of the loss, a real split gains little beside
+# a standard error, and less in errors than the splits below it that fit noise.
+SECOND_LOOK: Params = {"pruning_loss": "impurity", "standard_errors": 0.0}
 
 
 def _choices(
@@ -39,7 +45,29 @@ def fit_candidates(
     for i, rival in zip(again, rivals, strict=True):
         if not _earns_its_place(choices[i], rival):
             choices[i] = rival
+
+    again = [i for i, choice in enumerate(choices) if _deserves_a_second_look(choice)]
+    keener = [replace(recipes[i], construct=False, **SECOND_LOOK) for i in again]
+    for i, rival in zip(again, _choices(rows, keener, folds, lambda done: None), strict=True):
+        if rival.leaves[rival.chosen] > 1:
+            choices[i] = rival
     return choices
+
+
+def _deserves_a_second_look(choice: Choice) -> bool:
+    """A root left alone by `auto`'s own pruning, whose test of luck also guards the second look."""
+    as_preset = all(
+        getattr(choice.recipe, name) == PRESETS["auto"][name]
+        for name in (*SECOND_LOOK, "size_price")
+    )
+    return as_preset and bool(choice.leaves[choice.chosen] == 1 < choice.leaves[0])
+
+
+def _loss(choice: Choice) -> float:
+    """The chosen step's `probability` loss on validation, whichever loss chose it."""
+    assert choice.evidence
+    losses = curve(choice.evidence, "probability", choice.recipe, len(choice.leaves), 1)
+    return float(losses[choice.chosen])
 
 
 def _earns_its_place(constructed: Choice, plain: Choice) -> bool:
@@ -53,7 +81,7 @@ def _earns_its_place(constructed: Choice, plain: Choice) -> bool:
 
 
 def best_of(choices: list[Choice]) -> int:
-    """The fewest validation errors; then the best probabilities, if all aim at those; then the
+    """The fewest validation errors; then the best probabilities, if any aims at those; then the
     fewest leaves; then the earliest.
     """
     if len(choices) == 1:
@@ -64,10 +92,10 @@ def best_of(choices: list[Choice]) -> int:
     judged = [
         c if comparable else replace(c, recipe=replace(c.recipe, costs=None)) for c in choices
     ]
-    by_probability = comparable and all(c.recipe.pruning_loss == "probability" for c in choices)
+    by_probability = comparable and any(c.recipe.pruning_loss == "probability" for c in choices)
 
     def key(c: Choice) -> tuple[float, ...]:
-        loss = c.validation[c.chosen] if by_probability and c.validation is not None else 0
+        loss = _loss(c) if by_probability else 0
         return float(f"{c.errors:.10g}"), float(f"{loss:.3g}"), c.leaves[c.chosen]
 
     keys = list(map(key, judged))

@@ -17,7 +17,7 @@ from secateur.model.model import Model, Step
 from secateur.model.params import Params
 from secateur.model.plan import Plan, plan_training
 from secateur.model.prune import scored_by_fold, step_metrics
-from secateur.model.selection import best_of, fit_candidates
+from secateur.model.selection import SECOND_LOOK, best_of, fit_candidates
 from secateur.model.suspicions import suspicions
 from secateur.tables.table import Table
 
@@ -112,7 +112,8 @@ def _model(plan: Plan, params: Params, rows: Rows, choice: Choice) -> Model:
             else replace(column, categories=(), variants=())
             for i, column in plan.features.items()
         ),
-        params=params | {"shrinkage": choice.recipe.shrinkage},
+        params=params
+        | {name: getattr(choice.recipe, name) for name in ("shrinkage", *SECOND_LOOK)},
         validation=plan.scheme,
         weight=plan.weight,
         costs=None if costs is None else costs / costs.max(),
