@@ -186,3 +186,11 @@ def test_behind_a_tls_proxy_the_command_keeps_its_key_off_plain_http(client):
 def test_the_pruning_curve_names_its_loss(client, params, loss):
     model = client.train(CHURN, "churned", params=params)
     assert f">{loss}</text>" in page_of(client, f"/models/{model['id']}")
+
+
+def test_answers_that_differ_little_for_their_size_are_told_apart(client):
+    table = as_csv("xy", [(i % 9, 2000.4 if i % 9 > 4 else 2000.2) for i in range(90)])
+    model = client.train(table, "y", params=UNPRUNED, **UNVALIDATED)
+    page = page_of(client, f"/models/{model['id']}")
+    assert "<b>2000.2</b>" in page and "<b>2000.4</b>" in page
+    assert "2000.4" in page_of(client, f"/models/{model['id']}/nodes/0/candidates")

@@ -29,6 +29,7 @@ WIDEST_BAND, MOST_CHARACTERS, MOST_LINES, MOST_IN_LEGEND = 28, 29, 4, 40
 # Midway between branches farther apart than this, a card would be alone on the screen.
 FARTHEST_CENTRED = 720
 
+FONTS = "Helvetica, Arial, 'DejaVu Sans Condensed', sans-serif"  # the third is for a bare Linux
 # Widths of Helvetica's and Arial's characters, in ems: no font is at hand to measure.
 _WIDTHS = {
     **dict.fromkeys("ABCDEFGHKLNOPQRSTUVXYZ&w", 0.72),
@@ -95,7 +96,7 @@ def render(rules: RuleList, origin: Origin) -> bytes:
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" class="tree" {size}'
         f' viewBox="0 0 {width:.0f} {height:.0f}"'
-        f' role="img" font-family="Helvetica, Arial, sans-serif" font-size="11" fill="{MUTED}">',
+        f' role="img" font-family="{FONTS}" font-size="11" fill="{MUTED}">',
         f"<title>{escape(title)}</title>",
         f'<rect class="paper" {size} fill="#fff"/>',
         _text(MARGIN, 38, heading, f' class="ink" font-size="18" font-weight="bold" fill="{INK}"'),

@@ -160,7 +160,7 @@ def candidates(ref: str, node: int) -> str:
         found = reports.split_candidates(service(), ref, node, _leaves())
     except Conflict as problem:
         return render_template("model/candidates.html", problem=problem)
-    return render_template("model/candidates.html", **found)
+    return render_template("model/candidates.html", rules=_shown(ref)[1], **found)
 
 
 @blueprint.post("/answer")
