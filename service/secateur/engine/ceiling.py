@@ -1,17 +1,41 @@
-"""A quick upper bound on a binned number's gain, which spares the scorer most of the losers.
+"""A quick test of whether a binned number might beat a gain, which spares the scorer most losers.
 
-It takes every cut at once in loops that the compiler vectorises, and ignores what can only lower
-a gain: monotonic constraints and, with class weights, the size of leaves.
+It is for Gini and squared error, divides nothing, and ignores what can only lower a gain:
+monotonic constraints and, with weights on many classes, the size of leaves.
 """
-
-import numpy as np
 
 from secateur.engine.criteria import Pool
 from secateur.engine.jit import helper, inlined, u
 from secateur.engine.layout import MAX_BINS, Criterion, Work
-from secateur.engine.tree import Floats, Record
+from secateur.engine.tree import Floats, Record, Records
 
 _ROOM = MAX_BINS + 9
+
+
+@inlined
+def _with_two_cells(pool: Pool, cells: Floats, missing: int, classes: Records, gain: float) -> bool:
+    """Gini on two classes is twice the squared error of one's indicator.
+
+    Either way a cut gains excess^2 * whole / (mass * rest), where the left side's mass, and the
+    excess of its sum over the mean's, are linear in its two cells.
+    """
+    if pool.criterion == Criterion.SQUARED_ERROR:
+        to_rows, to_mass = (1.0, 0.0), (1.0, 0.0)
+        to_excess, least = (-pool.centre - pool.terms / pool.mass, 1.0), gain / pool.mass
+    else:
+        to_rows, to_mass = (1.0, 1.0), (classes[0]["weight"], classes[1]["weight"])
+        to_excess = -to_mass[0] * classes[1]["whole"], to_mass[1] * classes[0]["whole"]
+        least = gain * pool.mass / 2  # the excess is scaled by the whole mass
+    one, other = missing * cells[-2], missing * cells[-1]
+    for at in range(0, len(cells) - 2, 2):
+        one, other = one + cells[u(at)], other + cells[u(at + 1)]
+        mass = to_mass[0] * one + to_mass[1] * other
+        excess = to_excess[0] * one + to_excess[1] * other
+        if excess * excess > least * mass * (pool.mass - mass):
+            rows = to_rows[0] * one + to_rows[1] * other
+            if min(rows, pool.rows - rows) >= pool.min_leaf:
+                return True
+    return False
 
 
 @inlined
@@ -27,50 +51,46 @@ def _accumulate(cells: Floats, at: int, width: int, n: int, start: float, sums: 
 
 
 @inlined
-def _most_purity(left: Floats, right: Floats, mass: Floats, whole: float, least: float) -> float:
-    """The largest left / mass + right / (whole - mass). Overwrites `left`."""
-    for b in range(len(left)):
-        rest = whole - mass[b]
-        purity = (left[b] * rest + right[b] * mass[b]) / max(mass[b] * rest, 1e-300)
-        left[b] = purity if min(mass[b], rest) >= least else 0.0
-    # Numbers of one sign order like their bits, whose maximum the compiler can vectorise.
-    bits, most = left.view(np.int64), 0
-    for b in range(len(bits)):
-        most = max(most, bits[b])
-    bits[0] = most
-    return left[0]
+def _with_many_classes(pool: Pool, cells: Floats, missing: int, work: Work, gain: float) -> bool:
+    """Every cut at once, in loops that the compiler vectorises."""
+    classes, width, least = work.classes, len(work.classes), pool.min_leaf
+    n = len(cells) // width - 1
+    sums, mass = work.sums[:n], work.sums[_ROOM : _ROOM + n]
+    left, right = work.sums[2 * _ROOM : 2 * _ROOM + n], work.sums[3 * _ROOM : 3 * _ROOM + n]
+    for b in range(n):
+        left[u(b)] = right[u(b)] = mass[u(b)] = 0.0
+    for label in range(width):
+        whole, weight = classes[label]["whole"], classes[label]["weight"]
+        if whole == 0:
+            continue
+        least = min(least, pool.min_leaf * weight)
+        _accumulate(cells, label, width, n, missing * cells[n * width + label], sums)
+        for b in range(n):
+            count = sums[u(b)] * weight
+            mass[u(b)] += count
+            left[u(b)] += count * count
+            right[u(b)] += (whole - count) * (whole - count)
+    n_better, purity, least = 0, (gain + pool.purity) * (1 - 1e-11), least * (1 - 1e-9)
+    for b in range(n):
+        own, rest = mass[u(b)], pool.mass - mass[u(b)]
+        is_purer = left[u(b)] * rest + right[u(b)] * own > purity * own * rest
+        n_better += is_purer & (own >= least) & (rest >= least)
+    return n_better > 0
 
 
 @helper
-def gain_ceiling(pool: Pool, feature: Record, histogram: Floats, width: int, work: Work) -> float:
-    """For Gini and squared error, with missing values on either side."""
-    n, at, classes = feature["n_bins"] - 1, feature["offset"] * width, work.classes
-    sums, mass = work.sums[:n], work.sums[_ROOM : _ROOM + n]
-    left, right = work.sums[2 * _ROOM : 2 * _ROOM + n], work.sums[3 * _ROOM : 3 * _ROOM + n]
-    missing, most, least = histogram[at + n * width : at + (n + 1) * width], 0.0, pool.min_leaf
-    has_missing = False
-    for cell in missing:
+def might_beat(
+    gain: float, pool: Pool, feature: Record, histogram: Floats, width: int, work: Work
+) -> bool:
+    """With missing values on either side."""
+    cells = histogram[feature["offset"] * width : (feature["offset"] + feature["n_bins"]) * width]
+    has_missing, gain = False, gain * (1 - 1e-6)  # for rounding errors
+    for cell in cells[-width:]:
         has_missing |= cell != 0
     for missing_left in range(1 + has_missing):
-        if pool.criterion == Criterion.SQUARED_ERROR:
-            _accumulate(histogram, at, width, n, missing_left * missing[0], mass)
-            _accumulate(histogram, at + 1, width, n, missing_left * missing[1], sums)
-            for b in range(n):
-                terms = sums[u(b)] - mass[u(b)] * pool.centre
-                left[u(b)], right[u(b)] = terms * terms, (pool.terms - terms) ** 2
-        else:
-            for b in range(n):
-                left[u(b)] = right[u(b)] = mass[u(b)] = 0.0
-            for label in range(width):
-                whole, weight = classes[label]["whole"], classes[label]["weight"]
-                if whole == 0:
-                    continue
-                least = min(least, pool.min_leaf * weight)
-                _accumulate(histogram, at + label, width, n, missing_left * missing[label], sums)
-                for b in range(n):
-                    count = sums[u(b)] * weight
-                    mass[u(b)] += count
-                    left[u(b)] += count * count
-                    right[u(b)] += (whole - count) * (whole - count)
-        most = max(most, _most_purity(left, right, mass, pool.mass, least * (1 - 1e-9)))
-    return most * (1 + 1e-11) - pool.purity
+        if width == 2:
+            if _with_two_cells(pool, cells, missing_left, work.classes, gain):
+                return True
+        elif _with_many_classes(pool, cells, missing_left, work, gain):
+            return True
+    return False

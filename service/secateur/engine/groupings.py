@@ -117,8 +117,8 @@ def _project(
         if regression:
             total, mass = total + entry["target"], mass + entry["weight"]
         else:
-            weight = entry["weight"] * classes[u(entry["target"])]["weight"]
-            total, mass = total + weight * axis[u(entry["target"])], mass + weight
+            weight = entry["weight"] * classes[u(int(entry["target"]))]["weight"]
+            total, mass = total + weight * axis[u(int(entry["target"]))], mass + weight
     return total / mass, mass
 
 
@@ -156,10 +156,10 @@ def _best_prefix(pool: Pool, m: int, work: Work, axis: Floats, score: Record) ->
     clear(classes)
     sides, best = all_right(pool), -1
     for i in range(m - 1):
-        sides = _shift(pool, sides, classes, entries, groups[u(order[i]["target"])], 1.0)
+        sides = _shift(pool, sides, classes, entries, groups[u(int(order[i]["target"]))], 1.0)
         best = i if _improves(pool, sides, classes, score) else best
     for i in range(m if best >= 0 else 0):
-        groups[u(order[i]["target"])]["branch"] = i > best
+        groups[u(int(order[i]["target"]))]["branch"] = i > best
 
 
 @helper

@@ -37,7 +37,7 @@ def add_up(regression: bool, square_scale: float, rows: Records, totals: Floats)
     totals[:] = 0.0
     if not regression:
         for i in range(len(rows)):
-            totals[u(rows[i]["target"])] += rows[i]["weight"]
+            totals[u(int(rows[u(i)]["target"]))] += rows[u(i)]["weight"]
         return
     weight, total, square, least, most = 0.0, 0.0, 0.0, np.inf, -np.inf
     for i in range(len(rows)):
@@ -59,22 +59,29 @@ def fill_histogram(data: Data, rows: Records, block: int, width: int, histogram:
     regression = data.settings[0]["criterion"] == Criterion.SQUARED_ERROR
     for start in range(first, last, _COLUMNS_A_PASS):
         stop = min(start + _COLUMNS_A_PASS, last)
-        for i in range(len(rows)):
-            coming = codes[u(rows[u(min(i + _AHEAD, len(rows) - 1))]["row"] - data.first_row)]
-            prefetch(coming, start)
-            prefetch(coming, stop - 1)
-            row = rows[u(i)]
-            line, weight = codes[u(row["row"] - data.first_row)], row["weight"]
+        for i in range(0, len(rows), 2):  # two rows share the loop over columns
+            for ahead in range(i + _AHEAD, i + _AHEAD + 2):
+                coming = codes[u(rows[u(min(ahead, len(rows) - 1))]["row"] - data.first_row)]
+                prefetch(coming, start)
+                prefetch(coming, stop - 1)
+            a, b = rows[u(i)], rows[u(min(i + 1, len(rows) - 1))]
+            lines = codes[u(a["row"] - data.first_row)], codes[u(b["row"] - data.first_row)]
+            is_pair = i + 1 < len(rows)
+            weights = a["weight"], b["weight"] * is_pair
             if regression:
-                amount = amount_of(row)
+                amounts = amount_of(a), amount_of(b) * is_pair
                 for f in range(start, stop):
-                    cell = 2 * (features[u(f)]["offset"] + line[u(f)])
-                    sums = histogram[u(cell)] + weight, histogram[u(cell + 1)] + amount
-                    histogram[u(cell)], histogram[u(cell + 1)] = sums
+                    offset = features[u(f)]["offset"]
+                    for k in range(2):
+                        cell = 2 * (offset + lines[k][u(f)])
+                        sums = histogram[u(cell)] + weights[k], histogram[u(cell + 1)] + amounts[k]
+                        histogram[u(cell)], histogram[u(cell + 1)] = sums
             else:
-                label = int(row["target"])
+                labels = int(a["target"]), int(b["target"])
                 for f in range(start, stop):
-                    histogram[u((features[u(f)]["offset"] + line[u(f)]) * width + label)] += weight
+                    offset = features[u(f)]["offset"]
+                    for k in range(2):
+                        histogram[u((offset + lines[k][u(f)]) * width + labels[k])] += weights[k]
 
 
 @inlined

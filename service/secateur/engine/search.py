@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from secateur.engine.ceiling import gain_ceiling
+from secateur.engine.ceiling import might_beat
 from secateur.engine.criteria import Pool, bar, pool_of
 from secateur.engine.intervals import find_intervals
 from secateur.engine.jit import inlined, kernel
@@ -71,7 +71,7 @@ def score_features(
         bounded = binned and not feature["n_categories"]
         if (best > 0 and data.settings[0]["skip_losers"]) and (
             len(rows) == 2  # every split of them is the same
-            or (bounded and gain_ceiling(pool, feature, histogram, width, work) < best)
+            or (bounded and not might_beat(best, pool, feature, histogram, width, work))
         ):
             score["gain"] = score["merit"] = NO_GAIN
             continue

@@ -52,7 +52,7 @@ def _add_rows(
                     cells[3] += weight * abs(error)
                     cells[4] += weight * square * square
                 else:
-                    cells[u(target)] += weight
+                    cells[u(int(target))] += weight
                 # Classes' weights add up from the children's, in `tally_of`; errors do not.
                 at, stranded = at if stranded else parent[u(at)] if len(answers) else -1, False
 

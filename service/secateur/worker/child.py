@@ -1,5 +1,6 @@
 """A worker's handle on its training process."""
 
+import os
 import signal
 import subprocess
 import sys
@@ -26,6 +27,8 @@ class Child:
             command = python_command("secateur.worker.trainer", settings)
             self._process = subprocess.Popen(
                 [*command, str(theirs.fileno())],
+                # After one small product, BLAS's threads would spin on the cores that grow trees.
+                env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
                 stdin=subprocess.PIPE,
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,  # a Ctrl-C is for the worker to handle
