@@ -167,7 +167,9 @@ def scan(
         if np.isnan(value):
             value = feature["fill"]
         target = amount_of(row) if regression else row["target"]
-        if (low < value) & (value <= high):
+        # Counted, since two comparisons would be two branches, and the first a coin toss.
+        side = int(value > low) + int(value > high) + 3 * int(np.isnan(value))
+        if side == 1:
             entry = entries[u(n)]
             entry["value"], entry["weight"], entry["target"] = value, row["weight"], target
             n += 1
@@ -175,7 +177,7 @@ def scan(
         if n_lumped == 0:
             lumps[: 3 * width] = 0.0
         n_lumped += 1
-        cell = (int(value > high) + 2 * int(np.isnan(value))) * width
+        cell = (side + 1) // 2 * width
         if regression:
             lumps[u(cell)] += row["weight"]
             lumps[u(cell + 1)] += target
