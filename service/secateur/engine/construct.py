@@ -9,7 +9,7 @@ import numpy as np
 
 from secateur.engine.criteria import Pool, bar, pool_of
 from secateur.engine.cuts import leading_place, rounded
-from secateur.engine.jit import helper, inlined
+from secateur.engine.jit import helper, inlined, merged
 from secateur.engine.layout import NO_GAIN, Criterion, Data, Split, Trials, Work
 from secateur.engine.producers import add_up, scan, take_sample
 from secateur.engine.scorer import score_entries
@@ -52,7 +52,7 @@ def pool_of_rows(
     return pool_of(criterion, settings, totals, low, high, work.classes)
 
 
-@helper
+@merged
 def try_feature(
     data: Data,
     pool: Pool,
@@ -181,7 +181,7 @@ def _place_classes(
             axis[int(rows[i]["target"])] += rows[i]["weight"] * label["weight"] / label["whole"]
 
 
-@helper
+@merged
 def _candidates(
     data: Data, pool: Pool, rows: Records, scores: Records, work: Work, split: Split, trials: Trials
 ) -> int:
@@ -212,7 +212,7 @@ def _candidates(
     return n
 
 
-@helper
+@merged
 def _tune(
     data: Data,
     pool: Pool,
@@ -235,7 +235,7 @@ def _tune(
     candidate["scale"] = best
 
 
-@helper
+@merged
 def write_construction(
     data: Data, like: Pool, c: int, sample: Records, work: Work, split: Split, trials: Trials
 ) -> bool:
@@ -248,7 +248,7 @@ def write_construction(
     )
 
 
-@helper
+@merged
 def best_construction(
     data: Data,
     like: Pool,

@@ -53,6 +53,8 @@ kernel = _compiler(cache=True, nogil=True)
 # These are called from kernels only, which saves compiling an entry from Python.
 helper = _compiler(no_cpython_wrapper=True)
 inlined = _compiler(no_cpython_wrapper=True, forceinline=True)
+# Numba optimises a function again with each caller, so a large one is best copied into its caller.
+merged = _compiler(no_cpython_wrapper=True, inline="always")
 
 # An unsigned index spares Numba's check for a negative one; hot loops use it.
 u = np.uint64

@@ -8,7 +8,7 @@ import numpy as np
 
 from secateur.engine.construct import pool_of_rows, try_feature
 from secateur.engine.criteria import Pool
-from secateur.engine.jit import helper, inlined, u
+from secateur.engine.jit import helper, inlined, merged, u
 from secateur.engine.layout import (
     MAX_SCREEN_BITS,
     NO_GAIN,
@@ -164,7 +164,7 @@ def _contrast(pool: Pool, sample: Records, commonest: int, to: Records) -> None:
         to[i]["target"] = np.rint(deviation * scale)
 
 
-@helper
+@merged
 def look_ahead(
     data: Data,
     pool: Pool,

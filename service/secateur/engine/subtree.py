@@ -9,7 +9,7 @@ from secateur.engine.construct import (
     write_construction,
 )
 from secateur.engine.criteria import Pool
-from secateur.engine.jit import helper, kernel, u
+from secateur.engine.jit import helper, kernel, merged, u
 from secateur.engine.layout import (
     SAMPLE_ROWS,
     Criterion,
@@ -92,7 +92,7 @@ def may_improve(all_settings: Records, pool: Pool, depth: int) -> bool:
     return (settings["construct"] or settings["lookahead"]) and large and not forced
 
 
-@helper
+@merged
 def _find_split(data: Data, growth: Growth, work: Work, split: Split, trials: Trials) -> bool:
     """Search the top task's node."""
     task, scores = growth.tasks[growth.counts[0]["tasks"] - 1], growth.scores

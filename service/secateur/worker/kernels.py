@@ -1,5 +1,6 @@
 """Compiles the kernels ahead of the first job."""
 
+import gc
 import logging
 import subprocess
 import sys
@@ -22,4 +23,5 @@ def compile_once() -> None:
 
 
 if __name__ == "__main__":
+    gc.disable()  # the compiler's many objects live as long as this process
     warm_up()
