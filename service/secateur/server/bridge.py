@@ -13,6 +13,7 @@ from secateur.server.asgi import Message, Receive, Scope, Send
 from secateur.settings import MB
 
 START_BYTES = MB  # a body up to this size is read before a thread is taken
+FAST_BYTES = MB // 16
 SILENCE_SECONDS = 60
 THREADS, THREADS_THAT_WAIT = 32, 1024  # started as they are needed
 
@@ -44,11 +45,18 @@ async def read_start(scope: Scope, receive: Receive) -> tuple[bytes, bool]:
         raise _broken_off()
     if not message["more_body"]:
         return message["body"], True
-    start = bytearray(message["body"])
-    while message["more_body"] and len(start) <= START_BYTES:
+    message = await _filled(message, receive)
+    return message["body"], not message["more_body"]
+
+
+async def _filled(message: Message, receive: Receive) -> Message:
+    """Joined with the parts that follow, to just over `START_BYTES`."""
+    parts, n_bytes = [message["body"]], len(message["body"])
+    while message["more_body"] and n_bytes <= START_BYTES:
         message = await _next_part(receive)
-        start += message["body"]
-    return bytes(start), not message["more_body"]
+        parts.append(message["body"])
+        n_bytes += len(parts[-1])
+    return message | {"body": b"".join(parts)}
 
 
 class Bridge:
@@ -67,7 +75,11 @@ class Bridge:
         unread = [{"type": "http.request", "body": start, "more_body": not is_whole}]
 
         async def receive_again() -> Message:
-            return unread.pop() if unread else await _next_part(receive)
+            if unread:
+                return unread.pop()
+            message = await _next_part(receive)
+            is_fast = len(message["body"]) >= FAST_BYTES  # waking the thread would slow it down
+            return await _filled(message, receive) if is_fast else message
 
         is_slow = not is_whole or b"wait=" in scope["query_string"]
         await (self._slow if is_slow else self._prompt)[scope["kind"]](scope, receive_again, send)

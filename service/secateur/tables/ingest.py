@@ -50,7 +50,7 @@ def store(sheet: Sheet, destination: Path, options: ReadOptions, limits: Limits)
     """`ingest`, from a reader."""
     destination.mkdir(parents=True)
     try:
-        with closing(MatrixFile(destination / VALUES, sheet.capacity)) as matrix:
+        with closing(MatrixFile(destination / VALUES, sheet.capacity)) as matrix, matrix.syncing():
             return _Ingestion(sheet, options, limits, matrix).run(destination)
     except BaseException:
         shutil.rmtree(destination, ignore_errors=True)
@@ -100,8 +100,7 @@ class _Ingestion:
             message = f"Empty columns without a name were left out: {len(self.names) - len(kept)}."
             notes.append(note("dropped_columns", message))
         self.matrix.shrink(self.n_rows, [(i, k) for k, i in enumerate(kept) if i not in studies])
-        with self.matrix.syncing():
-            finished = self._finish_columns(kept, studies)
+        finished = self._finish_columns(kept, studies)
         notes += [each for column in finished for each in column.notes]
         columns = [(each.column, each.description) for each in finished]
         self.matrix.finish(len(kept))

@@ -2,6 +2,7 @@
 
 import io
 import os
+import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ import numpy as np
 from secateur.engine.tree import Floats
 
 _HEADER_BYTES = 128
+_SYNC_SECONDS = 0.1
 STEP = 2**18  # rows moved at a time
 
 
@@ -42,14 +44,20 @@ class MatrixFile:
 
     @contextmanager
     def syncing(self) -> Iterator[None]:
-        """Sends what has been written to the disk meanwhile, so that `finish` waits less."""
-        if self._n_rows < STEP:
-            yield
-            return
+        """Keeps sending what has been written to the disk, so that `finish` waits less."""
+        done = threading.Event()
+
+        def sync() -> None:
+            while not done.wait(_SYNC_SECONDS):
+                os.fsync(self._file.fileno())
+
         with ThreadPoolExecutor(1, thread_name_prefix="table") as pool:
-            synced = pool.submit(os.fsync, self._file.fileno())
-            yield
-            synced.result()  # the kernel reports a failed write only once
+            synced = pool.submit(sync)
+            try:
+                yield
+            finally:
+                done.set()
+        synced.result()  # the kernel reports a failed write only once
 
     def shrink(self, n_rows: int, moves: list[tuple[int, int]]) -> None:
         """Closes the gaps. `moves` are (from, to) for the columns to keep, ascending."""
