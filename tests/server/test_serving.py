@@ -32,6 +32,7 @@ def sample(server, name, **labels):
 def on_both(server):
     """Calls a function with a connection to each of the two web workers."""
     found = {}
+    wait_for(lambda: len(server.processes("web")) == 2)  # one is ready before the other starts
     with ExitStack() as stack:
         for held, other in (workers := server.processes("web"), workers[::-1]):
             held.suspend()

@@ -3,6 +3,7 @@
 import base64
 import binascii
 import re
+from functools import lru_cache
 
 from secateur.errors import Forbidden, Unauthorized
 from secateur.operations.keys import ADMIN, digest
@@ -62,18 +63,22 @@ def local_role(headers: Headers) -> str:
 
 def key_role(headers: Headers, roles: dict[bytes, str], kind: str) -> str:
     """The role of the request's key, which must allow this kind of request."""
-    key = _key(headers.get(b"authorization", b""))
-    if not key:
+    if not (presented := _digest_of(headers.get(b"authorization", b""))):
         raise Unauthorized(
             "key_required",
             "Send a key as `Authorization: Bearer KEY`, or as the password in a browser. The "
             "first one is in admin.key in the data directory.",
         )
-    if (role := roles.get(digest(key))) is None:
+    if (role := roles.get(presented)) is None:
         raise Unauthorized("invalid_key", "This key is unknown or has been revoked.")
     if kind == OTHER and role != ADMIN:
         raise Forbidden("admin_only", "This needs an admin key. A predict key may only predict.")
     return role
+
+
+@lru_cache(maxsize=64)
+def _digest_of(authorization: bytes) -> bytes | None:
+    return digest(key) if (key := _key(authorization)) else None
 
 
 def _key(authorization: bytes) -> bytes:

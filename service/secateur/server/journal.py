@@ -15,7 +15,6 @@ from secateur.logs import logger
 from secateur.operations.metrics import Metrics
 
 _METHODS = frozenset(["GET", "HEAD", "POST", "PUT", "DELETE", "OPTIONS"])
-_AS_A_LINE = orjson.OPT_APPEND_NEWLINE | orjson.OPT_UTC_Z
 
 Entry = tuple[str, str, str, str | None, int, float]
 
@@ -48,7 +47,8 @@ class Journal:
 
 
 def _write(entries: list[Entry]) -> None:
-    now, pid, text = datetime.now(UTC), os.getpid(), b""
+    now = orjson.Fragment(orjson.dumps(datetime.now(UTC), option=orjson.OPT_UTC_Z))
+    pid, text = os.getpid(), b""
     for request_id, method, path, route, status, seconds in entries:
         line = orjson.dumps(
             {
@@ -63,7 +63,7 @@ def _write(entries: list[Entry]) -> None:
                 "status": status,
                 "ms": int(seconds * 1e6) / 1000,
             },
-            option=_AS_A_LINE,
+            option=orjson.OPT_APPEND_NEWLINE,
         )
         if len(text) + len(line) > select.PIPE_BUF:  # larger writes of two processes can mix
             os.write(sys.stderr.fileno(), text)
