@@ -113,8 +113,9 @@ class _Grower:
         (scores,) = self._score([bud])
         self.data.settings["first_split"] = 0  # a forced split stands whatever it gains
         splits: list[Split | None] = []
-        for start in range(0, len(scores), self.here.n_threads):
-            some = scores[start : start + self.here.n_threads].copy()
+        step = max(self.here.n_threads, _LEAST_TASK_CELLS // max(bud.size, 1))
+        for start in range(0, len(scores), step):
+            some = scores[start : start + step].copy()
             asks = [(bud, start + i, s["below"], s["above"]) for i, s in enumerate(some)]
             splits += self._settle(asks, some)
         return self._rows([bud])[0], scores, splits

@@ -207,8 +207,9 @@ class Shard:
         """The entries for each (node, feature, low, high)."""
         listed = [self._node(growing, ask[0])[0] for ask in asks]
         work, found = new_work(growing.class_weights, max(map(len, listed))), []
+        data = self._data(growing)
         for rows, (_, f, low, high) in zip(listed, asks, strict=True):
-            n = scan_shard(self._data(growing), rows, f, low, high, work)
+            n = scan_shard(data, rows, f, low, high, work)
             found.append(work.entries[:n].copy())
         return found
 

@@ -23,7 +23,8 @@ _HISTOGRAM_CELLS = 1 << 22  # 32 MB
 def shard_borders(n_rows: int, n_columns: int) -> list[tuple[int, int]]:
     """They follow from the table alone, so that sums of errors round alike on any machine."""
     cells = n_rows * (n_columns + 16)
-    n_shards = max(min(1 << max(cells.bit_length() - 22, 0), 16), -(-cells // 2**25))
+    doublings = min(cells.bit_length() - 22, n_rows.bit_length() - 12, 4)  # for threads
+    n_shards = max(1 << max(doublings, 0), -(-cells // 2**25))
     return list(pairwise(n_rows * i // n_shards for i in range(n_shards + 1)))
 
 

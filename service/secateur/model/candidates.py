@@ -33,6 +33,8 @@ from secateur.model.plan import plan_training
 from secateur.tables.column import Column
 from secateur.tables.table import Table
 
+_ROWS_FOR_THREADS = 50_000  # on fewer, they would only fight over the interpreter's lock
+
 
 def _split_at(tree: Tree, node: int, places: list[int]) -> Split:
     """A node's split, over the table's value matrix."""
@@ -159,6 +161,8 @@ def candidates(model: Model, request: dict[str, Any], table: Table, node_id: int
         ]
         listed[(same or [0])[0] : (same or [-1])[0] + 1] = [chosen]
     tabulator = _Tabulator(model, recipe, plan.table.values, rows, node_id)
+    if len(rows) < _ROWS_FOR_THREADS:
+        runner = Threads(1)
     entries = runner.map(tabulator.entry, [(split, plan.features) for split in listed])
     return {
         "node": node_id,
