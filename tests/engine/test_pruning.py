@@ -10,7 +10,9 @@ from secateur.engine.losses import pessimistic_losses
 from secateur.engine.pruning import best_of_size, prune_upward
 from secateur.engine.recipe import Recipe
 from secateur.engine.routing import route
-from tests.learning import examples_of, grow, learn, unpruned
+from secateur.model.candidates import candidates
+from secateur.model.train import train
+from tests.learning import examples_of, grow, learn, table_of, unpruned
 
 CRITERIA = ["gini", "entropy", "squared_error"]
 # With weights, rounding errors lead scikit-learn to split pure nodes.
@@ -138,6 +140,21 @@ def test_subtree_raising_lowers_the_estimate_and_keeps_every_row(tmp_path):
         return pessimistic_losses(tree, tree.stats, Recipe())[tree.is_leaf].sum()
 
     assert estimate(True) < estimate(False)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_raised_subtrees_count_the_shares_of_rows_that_reach_them(tmp_path, seed):
+    columns, rng = noisy_columns(seed, 600), np.random.default_rng(seed)
+    for name in list(columns)[1:]:
+        columns[name][rng.random(600) < 0.2] = np.nan
+    table = table_of(tmp_path, columns | {"w": rng.integers(1, 5, 600)})
+    request = {"target": "y", "weight": "w", "params": {"algorithm": "c45"}}
+    model = train(request | {"validation": {"method": "none"}}, table)
+    for node in np.flatnonzero(~model.tree.is_leaf).tolist():
+        found = candidates(model, request, table, node)
+        (split,) = (entry for entry in found["candidates"] if entry["chosen"])
+        rows = split["missing_rows"] + sum(branch["rows"] for branch in split["branches"])
+        assert rows == pytest.approx(found["rows"])
 
 
 @pytest.mark.parametrize("standard_errors", [0, 1, 3])

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from secateur.engine.losses import pessimistic_losses
 from secateur.engine.pruning import prune_upward
 from secateur.engine.recipe import Recipe
 from secateur.engine.tally import Tally
-from secateur.engine.tree import Flags, Floats, Ints, Tree
+from secateur.engine.tree import BLEND, OTHERWISE, WEIGHT, Flags, Floats, Ints, Tree
 
 
 def pessimistic_pruning(tree: Tree, stats: Floats, recipe: Recipe) -> tuple[Flags, Floats]:
@@ -20,6 +21,10 @@ def pessimistic_pruning(tree: Tree, stats: Floats, recipe: Recipe) -> tuple[Flag
 
 def _slack(recipe: Recipe) -> float:
     return 0.0 if recipe.is_regression else 0.1  # of a row, in favour of the smaller tree
+
+
+def _rows(stats: Floats, recipe: Recipe) -> Floats:
+    return stats[:, WEIGHT] if recipe.is_regression else stats.sum(axis=1)
 
 
 def _subtrees(tree: Tree, tops: Ints) -> Flags:
@@ -51,8 +56,30 @@ def _trial(tree: Tree, is_leaf: Flags, places: Ints, stand_in: Ints) -> tuple[Tr
     return trial, former, tops
 
 
-def raise_subtrees(tree: Tree, recipe: Recipe, tally: Callable[[Tree], Tally]) -> Tree:
+def _with_stats(tree: Tree, stats: Floats, recipe: Recipe) -> Tree:
+    return estimate(with_stats(tree, stats[:, : tree.stats.shape[1]], recipe), recipe, 0)
+
+
+def _shared_anew(tree: Tree, recipe: Recipe, tally: Callable[[Tree], Tally]) -> Tree:
+    """Raised splits share out fractional missing values by the known rows that they now have."""
+    rows = _rows(tally(tree).through, recipe)
+    if not (is_stale := ~np.isclose(rows, tree.nodes["rows"], rtol=1e-7)).any():
+        return tree
+    tree, ids = replace(tree, nodes=tree.nodes.copy()), np.arange(len(tree))
+    for level, below in pairwise(tree.levels):
+        if is_stale[: below.stop].any():
+            top, _ = tree.select(tree.is_leaf | (ids >= below.start))
+            missing = top.nodes["missing"][level]
+            missing[missing == BLEND] = OTHERWISE
+            known, parent = _rows(tally(top).through[below], recipe), tree.parent[below]
+            shares = known / np.bincount(parent, known)[parent]
+            tree.nodes["rows"][below] = shares * tree.nodes["rows"][parent]
+    return _with_stats(tree, tally(tree).through, recipe)
+
+
+def raise_subtrees(grown: Tree, recipe: Recipe, tally: Callable[[Tree], Tally]) -> Tree:
     """From the deepest level up, try every node of a level at once; `tally` routes the rows."""
+    tree = grown
     for depth in range(tree.depth - 2, -1 if recipe.first_split is None else 0, -1):
         is_leaf, estimates = pessimistic_pruning(tree, tree.stats, recipe)
         ids = np.arange(len(tree))
@@ -68,7 +95,7 @@ def raise_subtrees(tree: Tree, recipe: Recipe, tally: Callable[[Tree], Tally]) -
         counted = tally(trial)
         raised = pessimistic_pruning(trial, counted.through, recipe)[1][tops]
         # A raised subtree must have a branch for every row that it now receives.
-        stranded = counted.stranded[:, 0] if recipe.is_regression else counted.stranded.sum(axis=1)
+        stranded = _rows(counted.stranded, recipe)
         _, stranded = prune_upward(trial, np.where(trial.is_leaf, 0, np.inf), stranded)
         refused = (raised > estimates[places] + _slack(recipe)) | (stranded[tops] > 0)
         if refused.all():
@@ -77,5 +104,6 @@ def raise_subtrees(tree: Tree, recipe: Recipe, tally: Callable[[Tree], Tally]) -
         moved, stats = _subtrees(tree, stand_in[places[~refused]]), tree.stats.copy()
         stats[former[moved[former]]] = counted.through[moved[former], : stats.shape[1]]
         tree, _ = replace(tree, stats=stats).select(tree.is_leaf | (is_leaf & moved), stand_in)
-        tree = estimate(with_stats(tree, tree.stats, recipe), recipe, 0)
-    return tree
+        tree = _with_stats(tree, tree.stats, recipe)
+    blends = (tree.nodes["missing"] == BLEND).any()
+    return _shared_anew(tree, recipe, tally) if blends and tree is not grown else tree
