@@ -57,3 +57,48 @@ def test_one_bad_cell_refuses_the_file_and_no_text_becomes_a_formula(client):
     answer = client.post(path, data="id,x\n@me,-1\nb,9\n", keep="id,x").expect(200).decode()
     lines = [line[:3] for line in csv.reader(io.StringIO(answer))]
     assert lines[1:] == [["'@me", "-1", "'=A1"], ["b", "9", "'-1 off"]]
+
+
+def table_with(**columns):
+    lines = [[*columns, "y"], *zip(*columns.values(), "ab", strict=True)]
+    return "".join(",".join(f'"{cell}"' for cell in line) + "\n" for line in lines + lines[1:] * 4)
+
+
+def score_file(client, model, file, **options):
+    return client.post(f"/v1/models/{model['id']}/predict", data=file, **options)
+
+
+def labels(reply):
+    return [row["prediction"] for row in csv.DictReader(io.StringIO(reply.expect(200).decode()))]
+
+
+@pytest.mark.parametrize(
+    ("others", "types", "ignore"),
+    [
+        ({"ticked": ["1,2", "2,3"]}, {"ticked": "category"}, []),
+        ({"share": ["0.5", "0.5"], "ticked": ["1,2", "2,3"]}, {}, []),
+        ({"share": ["0.5", "0.5"], "ticked": ["1,2", "2,3"]}, {}, ["ticked"]),
+    ],
+)
+def test_the_training_file_is_scored_whatever_marks_its_columns_have(client, others, types, ignore):
+    file = table_with(x=["1.125", "2.375"], **others)
+    model = client.train(client.upload(file, types=types), "y", ignore=ignore, **GROWN)
+    assert labels(score_file(client, model, file)) == ["a", "b"] * 5
+
+
+@pytest.mark.parametrize("witness", ["share", "new"])
+def test_a_file_that_has_changed_its_decimal_mark_must_say_so(client, witness):
+    model = client.train(table_with(x=["900", "2000"], share=["0.5", "0.5"]), "y", **GROWN)
+    file = table_with(x=["1.000", "2.000"], **{witness: ["0,5", "0,5"]})
+    score_file(client, model, file).expect(422, "ambiguous_number")
+    assert labels(score_file(client, model, file, decimal="comma")) == ["a", "b"] * 5
+
+
+@pytest.mark.parametrize(
+    ("trained", "sent"), [(["01067", "02000"], ["1067", "2000.0"]), (["true", "false"], ["t", "f"])]
+)
+def test_respelt_codes_match_in_files_but_not_as_json_text(client, trained, sent):
+    model = client.train(table_with(code=trained), "y", **GROWN)
+    assert labels(score_file(client, model, table_with(code=sent))) == ["a", "b"] * 5
+    answers = client.predict(model, [{"code": text} for text in sent])
+    assert [answer["unseen"] for answer in answers] == [["code"]] * 2

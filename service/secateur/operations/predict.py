@@ -57,7 +57,13 @@ def score_file(
     if isinstance(source, Upload):
         with turn_to_read(service, source):
             values, kept = read_for_scoring(
-                source.path, columns, keep, read_options(options), service.limits, absent_is_missing
+                source.path,
+                columns,
+                keep,
+                read_options(options),
+                service.limits,
+                absent_is_missing,
+                (loaded.model.target, *loaded.model.inputs),
             )
     else:
         with opened(service, source) as table:

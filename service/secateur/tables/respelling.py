@@ -63,28 +63,37 @@ def _check_percent(column: Column, cells: pl.Series, values: Floats, locate: Loc
         )
 
 
-def check_marks(numbers: Mapping[int, Column], sample: Sequence[Sequence[str]]) -> None:
-    """Refuses 1.200 under a model's decimal point if the file's first rows show a decimal comma.
+def check_marks(
+    numbers: Mapping[int, Column], trained: Mapping[int, Column], sample: Sequence[Sequence[str]]
+) -> None:
+    """Refuses 1.200 under a model's decimal point if the file has changed to decimal commas.
 
-    `numbers` are the model's number columns, by their place in the rows of `sample`.
+    `numbers` are the number columns to read, and `trained` all that the model knows, by their
+    place in the rows of `sample`. A column that is written as it was in training shows no change.
     """
     columns = list(zip(*sample, strict=True))
 
+    def proof_in(cells: Sequence[str], mark: str) -> str | None:
+        if not all(is_missing(cell) or not math.isnan(read_number(cell, mark)) for cell in cells):
+            return None
+        return next((cell for cell in cells if mark in cell and proves_mark(cell, mark)), None)
+
     @cache
-    def proof_of(mark: str) -> str | None:
-        for cells in columns:
-            if all(is_missing(cell) or not math.isnan(read_number(cell, mark)) for cell in cells):
-                proofs = (cell for cell in cells if mark in cell and proves_mark(cell, mark))
-                if proof := next(proofs, None):
-                    return proof
-        return None
+    def change_from(mark: str) -> str | None:
+        proof = None
+        for i, cells in enumerate(columns):
+            had_mark = i in trained and trained[i].type == "number" and trained[i].decimal == mark
+            if had_mark and proof_in(cells, mark):
+                return None
+            if had_mark or i not in trained:
+                proof = proof or proof_in(cells, other_mark(mark))
+        return proof
 
     for i, column in numbers.items():
-        mark, other = column.decimal, other_mark(column.decimal)
-        cells = columns[i] if i < len(columns) else ()
+        mark, cells = column.decimal, columns[i] if i < len(columns) else ()
         marked = [cell for cell in cells if ("." in cell or "," in cell) and not is_missing(cell)]
         is_open = not any(math.isnan(read_number(cell, each)) for cell in marked for each in ".,")
-        if marked and is_open and (proof := proof_of(other)):
+        if marked and is_open and (proof := change_from(mark)):
             raise Invalid(
                 "ambiguous_number",
                 f"Column {column.name!r}: {quoted(marked[0])} could be read in two ways. The "

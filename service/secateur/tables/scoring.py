@@ -31,11 +31,12 @@ def read_for_scoring(
     options: ReadOptions,
     limits: Limits,
     absent_is_missing: bool = False,
+    trained: Sequence[Column] = (),
 ) -> tuple[Floats, pl.DataFrame]:
     """A file's value matrix under a model's specs, and its `keep` columns as they were sent.
 
     Every record gives a row, in order, or the file is refused. A `decimal` or `date_order` in
-    `options` replaces the model's.
+    `options` replaces the model's. `trained` are all the columns that it knows, read or not.
     """
     columns = [_with_options(column, options) for column in columns]
     with open_sheet(source, options, limits) as sheet:
@@ -44,7 +45,9 @@ def read_for_scoring(
         kept: dict[int, dict[int, pl.Series]] = {names.index(name): {} for name in keep}
         read = [(k, columns[k], i) for k, i in enumerate(places) if i is not None]
         if not options.decimal:
-            check_marks({i: each for _, each, i in read if each.type == "number"}, sheet.sample)
+            numbers = {i: each for _, each, i in read if each.type == "number"}
+            known = {i: each for each in trained if (i := names.find(each.name)) is not None}
+            check_marks(numbers, known, sheet.sample)
         wanted: dict[int, type[pl.DataType]] = {
             i: _reading_type(column, sheet, i) for _, column, i in read
         }
