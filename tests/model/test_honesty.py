@@ -105,7 +105,10 @@ def test_a_column_filled_for_a_rare_class_is_named_as_a_leak(tmp_path, algorithm
         ("id", range(1, 13), True),
         ("case_id", [None, *range(39)], True),
         ("year", range(1900, 2020), False),
+        ("vintage", range(2000, 2025), False),
         ("age", range(90), False),
+        ("time_id", range(90), True),
+        ("day_no", range(1, 90), True),
     ],
 )
 def test_a_counter_is_told_from_a_measurement(tmp_path, name, cells, left_out):
@@ -164,3 +167,22 @@ def test_one_wild_target_does_not_hide_a_trend(tmp_path):
     model = learn(tmp_path, {"x": x, "y": np.append(500, (3 * x + noise)[1:])})
     assert model.tree.n_leaves > 1
     assert (model.params["standard_errors"], model.params["pruning_loss"]) == (0, "impurity")
+
+
+def faint_trend(seed):
+    x, noise, other = np.random.default_rng(seed).normal(size=(3, 200))
+    return {"x": x, "z": other, "y": x / 4 + noise}
+
+
+@pytest.mark.parametrize("seed", [51, 85])
+def test_a_second_look_keeps_no_large_tree_for_a_faint_trend(tmp_path, seed):
+    assert learn(tmp_path, faint_trend(seed)).tree.n_leaves <= 3
+
+
+@pytest.mark.parametrize("seed", [16, 44])
+def test_the_params_of_a_second_look_give_the_same_tree_again(tmp_path, seed):
+    columns = faint_trend(seed)
+    columns["y"] = columns["y"] > 0
+    model = learn(tmp_path, columns)
+    assert model.params["pruning_loss"] == "impurity"
+    assert tree_nodes(learn(tmp_path, columns, params=model.params)) == tree_nodes(model)

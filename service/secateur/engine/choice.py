@@ -65,7 +65,7 @@ def _price_of_size(recipe: Recipe, leaves: Ints, best: float, at_root: float) ->
     return np.asarray((recipe.size_price or 0) * np.sqrt(best * (at_root - best)) * np.log2(leaves))
 
 
-def _could_be_luck(recipe: Recipe, tree: Tree, groups: Evidence, n_columns: int) -> bool:
+def could_be_luck(recipe: Recipe, tree: Tree, groups: Evidence, n_columns: int) -> bool:
     """The luckiest cut of a noise column looks good on every fold alike."""
     signal = association(recipe, groups.value, groups.stats, tree.value[0])
     return bool(signal < 1 + np.sqrt(2 * np.log(10 * n_columns)))
@@ -110,7 +110,7 @@ def _judge_steps(
     if recipe.pruning == "cost_complexity" and recipe.ccp_alpha is None:
         priced = means + _price_of_size(recipe, sequence.leaves, means[chosen:].min(), means[-1])
         chosen = _smallest_within(recipe, chosen, last, priced, errors)
-        if recipe.size_price and _could_be_luck(recipe, tree, evidence.at(chosen), n_columns):
+        if recipe.size_price and could_be_luck(recipe, tree, evidence.at(chosen), n_columns):
             chosen = last
     return replace(
         choice,

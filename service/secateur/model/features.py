@@ -13,6 +13,7 @@ from secateur.tables.table import Table
 
 # Fewer distinct whole numbers than this prove nothing, without a telling name and with one.
 _LEAST_ROWS, _LEAST_ROWS_IF_NAMED = 20, 8
+_YEARS = 1700, 2100
 _NAMED_AS_ID = re.compile(r"(?i:(^|[\W_])(id|key|index|idx|row|no|nr|number|#)$)|[a-z](Id|ID)$")
 _NAMED_AS_MEASURE = re.compile(
     r"(?i)(^|[\W_])(age|year|month|week|day|hour|minute|second|time)s?($|[\W_])"
@@ -32,7 +33,9 @@ def _is_identifier(table: Table, i: int, about: dict[str, Any]) -> bool:
         return bool(about["distinct"] == n)
     span = about["max"] - about["min"] + 1
     counts = span <= 1.02 * n and (about["min"] % 100 in (0, 1) or n >= 100)
-    if span < n or not (named or (counts and not _NAMED_AS_MEASURE.search(about["name"]))):
+    are_years = _YEARS[0] <= about["min"] <= about["max"] <= _YEARS[1]
+    measures = are_years or _NAMED_AS_MEASURE.search(about["name"])
+    if span < n or not (named or (counts and not measures)):
         return False
     values = table.values[i]
     values = values[~np.isnan(values)] if about["missing"] else values

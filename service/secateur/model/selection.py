@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from secateur.engine.choice import Choice, choose
+from secateur.engine.choice import Choice, choose, could_be_luck
 from secateur.engine.fitting import Rows, grow_all
 from secateur.engine.recipe import ALL_ROWS, Recipe
 from secateur.engine.sequence import curve
@@ -12,7 +12,7 @@ from secateur.model.params import PRESETS, Params
 
 # Where mistakes are rare, or one outlier makes most of the loss, a real split gains little beside
 # a standard error, and less in errors than the splits below it that fit noise.
-SECOND_LOOK: Params = {"pruning_loss": "impurity", "standard_errors": 0.0}
+SECOND_LOOK: Params = {"pruning_loss": "impurity", "standard_errors": 0.0, "construct": False}
 
 
 def _choices(
@@ -47,20 +47,28 @@ def fit_candidates(
             choices[i] = rival
 
     again = [i for i, choice in enumerate(choices) if _deserves_a_second_look(choice)]
-    keener = [replace(recipes[i], construct=False, **SECOND_LOOK) for i in again]
+    keener = [replace(recipes[i], **SECOND_LOOK) for i in again]
     for i, rival in zip(again, _choices(rows, keener, folds, lambda done: None), strict=True):
-        if rival.leaves[rival.chosen] > 1:
+        if _is_beyond_luck(rival, len(rows.examples.variables)):
             choices[i] = rival
     return choices
 
 
 def _deserves_a_second_look(choice: Choice) -> bool:
-    """A root left alone by `auto`'s own pruning, whose test of luck also guards the second look."""
+    """A root left alone by `auto`'s own pruning."""
     as_preset = all(
         getattr(choice.recipe, name) == PRESETS["auto"][name]
-        for name in (*SECOND_LOOK, "size_price")
+        for name in ("pruning_loss", "standard_errors", "size_price")
     )
     return as_preset and bool(choice.leaves[choice.chosen] == 1 < choice.leaves[0])
+
+
+def _is_beyond_luck(second: Choice, n_columns: int) -> bool:
+    """Without the standard error's caution, each split of each column is a chance to fit noise."""
+    assert second.evidence
+    chances = n_columns * int(second.leaves[second.chosen] - 1)
+    groups = second.evidence.at(second.chosen)
+    return chances > 0 and not could_be_luck(second.recipe, second.tree, groups, chances)
 
 
 def _loss(choice: Choice) -> float:

@@ -103,6 +103,8 @@ def _steps(choice: Choice) -> list[Step]:
 def _model(plan: Plan, params: Params, rows: Rows, choice: Choice) -> Model:
     choice = trimmed(rows, choice)
     used, costs = set(choice.tree.used_columns().tolist()), choice.recipe.costs
+    if choice.recipe.pruning_loss != params["pruning_loss"]:
+        params = params | SECOND_LOOK
     model = Model(
         target=plan.target,
         classes=plan.outcome.classes,
@@ -112,8 +114,7 @@ def _model(plan: Plan, params: Params, rows: Rows, choice: Choice) -> Model:
             else replace(column, categories=(), variants=())
             for i, column in plan.features.items()
         ),
-        params=params
-        | {name: getattr(choice.recipe, name) for name in ("shrinkage", *SECOND_LOOK)},
+        params=params | {"shrinkage": choice.recipe.shrinkage},
         validation=plan.scheme,
         weight=plan.weight,
         costs=None if costs is None else costs / costs.max(),
