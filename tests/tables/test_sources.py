@@ -2,6 +2,7 @@ import sqlite3
 import traceback
 from contextlib import closing
 from itertools import count
+from urllib.parse import quote
 
 import psycopg
 import pytest
@@ -102,8 +103,24 @@ def test_postgres_types(query, postgres):
         0.1, "9007199254740993", True, "2024-01-31", "2024-01-30T23:00:00", None, "01067", 120,
         "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11", 1,
     ]  # fmt: skip
-    assert "'tags'" in query(postgres, "SELECT ARRAY[1] tags").detail
-    assert query(postgres, "SELECT 'infinity'::date d").code == "invalid_query"
+    endless = query(postgres, "SELECT 'infinity'::date d")
+    assert endless.code == "invalid_query" and "NULLIF" in endless.detail
+    assert "NULLIF" not in query(postgres, "SELECT 1 / 0").detail
+
+
+@pytest.mark.parametrize("value", ["ARRAY[1]", "'{}'::jsonb", "point(1, 2)", "orders"])
+def test_a_value_of_several_parts_is_refused_by_name(query, postgres, value):
+    problem = query(postgres, f"SELECT x, {value} parts FROM orders")
+    assert problem.code == "nested_value" and "'parts'" in problem.detail
+
+
+def test_the_defaults_of_a_database_change_no_value(query, postgres):
+    defaults = "-cIntervalStyle=iso_8601 -cextra_float_digits=0 -cDateStyle=German -cTimeZone=Japan"
+    text = """SELECT interval '1 day' a, 0.1::float8 + 0.2 b, 1234567::real c,
+              timestamptz '2024-01-02 03:00Z' d"""
+    assert query(f"{postgres}&options={quote(defaults)}", text) == [
+        {"a": 86400, "b": 0.1 + 0.2, "c": 1234567, "d": "2024-01-02T03:00:00"}
+    ]
 
 
 def test_no_error_shows_a_password(query, postgres, tmp_path):

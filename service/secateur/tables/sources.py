@@ -16,6 +16,9 @@ from secateur.tables.readers.sheet import Sheet
 from secateur.tables.table import Table
 
 _CONNECT_SECONDS = 10
+# A database or a role may have other defaults, which round floats or which the driver cannot read.
+_SPELLING = """SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO';
+    SET LOCAL IntervalStyle = 'postgres'; SET LOCAL extra_float_digits = 3"""
 
 
 class SourceUnavailable(Problem):
@@ -88,14 +91,12 @@ def _read_postgres(url: str, query: str, limits: Limits, seconds: float) -> Shee
     with closing(connection), _cancelled_after(connection, seconds) as expired:
         try:
             connection.read_only = True
-            connection.execute(
-                "SELECT set_config('statement_timeout', %s, true), "
-                "set_config('TimeZone', 'UTC', true), set_config('DateStyle', 'ISO', true)",
-                [str(math.ceil(seconds * 1000))],
-            )
+            milliseconds = math.ceil(seconds * 1000)
+            connection.execute(f"SET LOCAL statement_timeout = {milliseconds}; {_SPELLING}")
             # A cursor on the server streams its rows, and takes nothing but a single SELECT.
             with connection.cursor("rows") as cursor:
                 cursor.execute(query.encode())
+                _refuse_compounds(connection, cursor.description or [])
                 return read_cursor(_Deadline(cursor, expired, seconds), limits)
         except (psycopg.Error, UnicodeError) as error:
             if isinstance(error, psycopg.errors.QueryCanceled):
@@ -105,7 +106,30 @@ def _read_postgres(url: str, query: str, limits: Limits, seconds: float) -> Shee
             cause = getattr(getattr(error, "diag", None), "message_primary", None) or str(error)
             if password := connection.info.password:
                 cause = cause.replace(password, "***")
+            if isinstance(error, psycopg.DataError) and not error.sqlstate:  # the driver's own
+                raise Invalid(
+                    "invalid_query",
+                    f"The result holds a value that cannot be read: {cause[:300]}. "
+                    "Replace it in the query, as with NULLIF(column, 'infinity').",
+                ) from None
             raise _refused(cause) from None
+
+
+def _refuse_compounds(connection: Any, columns: list[Any]) -> None:
+    """Records and shapes arrive as text, and the point `(1,2)` would be read as the amount -1.2."""
+    found = connection.execute(
+        "SELECT oid FROM pg_catalog.pg_type WHERE oid = ANY(%s) AND typcategory IN ('C', 'G')",
+        [[column.type_code for column in columns]],
+    )
+    compound = {oid for (oid,) in found}
+    for column in columns:
+        if column.type_code in compound:
+            raise Invalid(
+                "nested_value",
+                f"The column {column.name!r} holds a record or a shape. A table has one plain "
+                "value in each cell: select its parts as columns, or leave it out.",
+                column=column.name,
+            )
 
 
 @contextmanager
