@@ -1,6 +1,7 @@
 import dataclasses
 import re
 import subprocess
+import sys
 
 import pytest
 from click.testing import CliRunner
@@ -50,6 +51,12 @@ def test_a_wrong_command_says_why_and_writes_nothing(run, tmp_path, arguments, s
     assert result.exit_code != 0 and says in result.stderr
     assert "hunter2" not in result.stderr
     assert not (tmp_path / "data").exists()
+
+
+def test_dask_without_its_extra_is_refused_at_the_start(run, monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    result = run("worker", "--dask", "tcp://127.0.0.1:8786")
+    assert result.exit_code != 0 and "pip install 'secateur[dask]'" in result.stderr
 
 
 def test_the_manual_lists_every_setting():

@@ -8,6 +8,7 @@ import os
 import sqlite3
 from collections.abc import Callable
 from contextlib import closing, suppress
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,13 @@ def _check_sources(_: click.Context, __: click.Parameter, entries: tuple[str, ..
     return entries
 
 
+def _check_dask(_: click.Context, __: click.Parameter, address: str | None) -> str | None:
+    """Otherwise the first large job would be the one to find out."""
+    if address and not find_spec("distributed"):
+        raise click.BadParameter("It needs Dask: pip install 'secateur[dask]'.")
+    return address
+
+
 def _kind(field: dataclasses.Field[Any]) -> dict[str, Any]:
     """Click's arguments for a setting's type."""
     bounds = field.metadata.get("least"), field.metadata.get("most")
@@ -46,6 +54,8 @@ def _kind(field: dataclasses.Field[Any]) -> dict[str, Any]:
     }
     if "choices" in field.metadata:
         return {"type": click.Choice(field.metadata["choices"])}
+    if field.name == "dask":
+        return {"metavar": "ADDRESS", "callback": _check_dask}
     return kinds.get(field.type, {})
 
 

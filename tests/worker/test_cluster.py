@@ -8,6 +8,8 @@ import numpy as np
 import polars as pl
 import pytest
 
+from secateur.errors import Problem
+from secateur.worker.cluster import connect
 from tests.cluster import DaskCluster
 from tests.live import Server, wait_for
 
@@ -141,6 +143,17 @@ def test_a_job_says_what_it_waits_for_and_then_fails(make_server):
         assert failure("waiting for Dask workers") == "no_dask_workers"
         job = server.submit(dataset, "grade").expect(202)
         assert server.post(f"/v1/models/{job['id']}/cancel").json["status"] == "cancelled"
+
+
+@pytest.mark.parametrize(
+    ("address", "says"),
+    [("127.0.0.1", "missing port"), ("http://{}", "scheme"), ("tls://{}", "TLS configuration")],
+)
+def test_a_wrong_address_is_the_cause_that_a_job_gives(cluster, address, says):
+    address = address.format(f"127.0.0.1:{cluster.port}")
+    with pytest.raises(Problem, match=says) as caught, connect(address, 5, lambda *_: None):
+        pass
+    assert caught.value.code == "no_dask_scheduler"
 
 
 def test_dask_is_not_imported_without_the_option():

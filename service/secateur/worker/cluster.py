@@ -11,12 +11,15 @@ from typing import Any
 
 import joblib
 from distributed import Client, Future, KilledWorker
+from distributed.comm.core import FatalCommClosedError
 
 from secateur import logs
 from secateur.errors import Problem, Unavailable
 
 _UNLIMITED_WORKER = 8 << 30  # assumed of a worker that states no memory limit
 _RESULTS_AT_ONCE = 16
+# How Dask refuses a malformed address, and TLS settings that are absent or do not fit.
+_WRONG_SETTINGS = ValueError, TypeError, RuntimeError, FileNotFoundError, FatalCommClosedError
 
 
 def _pack(value: Any) -> bytes:
@@ -98,6 +101,12 @@ class _Link:
         progress("waiting for the Dask scheduler", 0)
         try:
             self.client = Client(address, timeout=patience, set_as_default=False)
+        except _WRONG_SETTINGS as error:
+            raise Unavailable(
+                "no_dask_scheduler",
+                f"The Dask scheduler at {address} cannot be used: {str(error).rstrip('.')}. "
+                "Check --dask, and the worker's TLS settings.",
+            ) from None
         except OSError:
             raise self._no_scheduler() from None
 

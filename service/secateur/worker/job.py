@@ -5,7 +5,6 @@ from typing import Any
 
 import orjson
 
-from secateur.errors import Invalid
 from secateur.model.train import train
 from secateur.operations.stored import stored_form
 from secateur.settings import Settings
@@ -23,9 +22,7 @@ def run_job(
     request = orjson.loads(job["effective_request"])
     if not settings.dask or table.n_rows < settings.dask_min_rows:
         return stored_form(train(request, table, validation_table, progress))
-    try:
-        from secateur.worker.cluster import connect
-    except ModuleNotFoundError:
-        raise Invalid("missing_extra", "--dask needs Dask: pip install 'secateur[dask]'.") from None
+    from secateur.worker.cluster import connect
+
     with connect(settings.dask, settings.dask_wait_seconds, progress) as (cluster, progress):
         return stored_form(train(request, table, validation_table, progress, cluster))
