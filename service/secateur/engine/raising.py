@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from secateur.engine.estimates import estimate, with_stats
+from secateur.engine.jit import kernel
 from secateur.engine.losses import pessimistic_losses
 from secateur.engine.pruning import prune_upward
 from secateur.engine.recipe import Recipe
@@ -27,13 +28,24 @@ def _rows(stats: Floats, recipe: Recipe) -> Floats:
     return stats[:, WEIGHT] if recipe.is_regression else stats.sum(axis=1)
 
 
+@kernel
+def _multiply_down(parent: Ints, factors: Floats) -> None:
+    for at in range(1, len(parent)):
+        factors[at] *= factors[parent[at]]
+
+
+@kernel
+def _mark_ancestors(parent: Ints, marked: Flags) -> None:
+    for at in range(len(parent) - 1, 0, -1):
+        marked[parent[at]] |= marked[at]
+
+
 def _subtrees(tree: Tree, tops: Ints) -> Flags:
     """These nodes, and all below them."""
-    within = np.zeros(len(tree), bool)
-    within[tops] = True
-    for level in tree.levels[1:]:
-        within[level] |= within[tree.parent[level]]
-    return within
+    outside = np.ones(len(tree))
+    outside[tops] = 0
+    _multiply_down(tree.parent, outside)
+    return np.asarray(outside == 0)
 
 
 def _trial(tree: Tree, is_leaf: Flags, places: Ints, stand_in: Ints) -> tuple[Tree, Ints, Ints]:
@@ -42,16 +54,15 @@ def _trial(tree: Tree, is_leaf: Flags, places: Ints, stand_in: Ints) -> tuple[Tr
     Also returns its nodes' former ids, and where the places are now. A raised subtree's `rows`
     are scaled to its new place, which keeps the shares of fractional missing values whole.
     """
-    needed, above = _subtrees(tree, stand_in[places]) & ~is_leaf, places
-    while above[0]:
-        above = tree.parent[above]
-        needed[above] = True
+    needed = np.zeros(len(tree), bool)
+    needed[places] = True
+    _mark_ancestors(tree.parent, needed)
+    needed |= _subtrees(tree, stand_in[places]) & ~is_leaf
     trial, former = tree.select(~needed, stand_in)
     tops, rows = np.flatnonzero(np.isin(former, stand_in[places])), tree.nodes["rows"]
     scale = np.ones(len(trial))
     scale[tops] = rows[places] / rows[stand_in[places]]
-    for level in trial.levels[1:]:
-        scale[level] *= scale[trial.parent[level]]
+    _multiply_down(trial.parent, scale)
     trial.nodes["rows"] *= scale
     return trial, former, tops
 

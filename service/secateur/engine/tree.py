@@ -12,6 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from secateur.engine.jit import kernel
+
 Floats = NDArray[np.float64]
 Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
@@ -119,13 +121,9 @@ class Tree:
         `stand_in` names, for each node, the node whose subtree takes its place.
         """
         n_children = np.where(is_leaf, 0, self.nodes["n_children"])
-        first_child = self.nodes["first_child"]
-        level: Ints = np.zeros(1, np.int64)
-        levels = []
-        while len(level):
-            levels.append(level := level if stand_in is None else stand_in[level])
-            level = ranges(first_child[level], n_children[level])
-        kept = np.concatenate(levels)
+        stand_in = np.arange(len(self)) if stand_in is None else stand_in
+        kept = np.empty(len(self), np.int64)
+        kept = kept[: _breadth_first(self.nodes["first_child"].copy(), n_children, stand_in, kept)]
 
         nodes = self.nodes.take(kept)
         nodes["n_children"] = n_children[kept]
@@ -148,6 +146,17 @@ class Tree:
         for field in ("column", "second"):
             nodes[field] = np.searchsorted(columns, nodes[field])
         return replace(self, nodes=nodes)
+
+
+@kernel
+def _breadth_first(first_child: Ints, n_children: Ints, stand_in: Ints, order: Ints) -> int:
+    order[0], done, n = stand_in[0], 0, 1
+    while done < n:
+        for branch in range(n_children[order[done]]):
+            order[n] = stand_in[first_child[order[done]] + branch]
+            n += 1
+        done += 1
+    return n
 
 
 def as_bytes(records: Records) -> Records:

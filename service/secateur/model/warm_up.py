@@ -29,12 +29,12 @@ def warm_up() -> None:
     """Compile every kernel, or load it from the cache, by learning from a small made-up table."""
     n_rows = 300
     values = np.random.default_rng(0).random((1, n_rows))
-    target, folds = np.round(values[0]), np.full(n_rows, ALWAYS_TRAINS, np.int8)
+    target, folds = np.round(4 * values[0]) % 2, np.full(n_rows, ALWAYS_TRAINS, np.int8)
     rows = Rows(
         Examples(lambda: values, (Variable(0),), 2, target, np.ones(n_rows), folds), Threads(1)
     )
-    intervals = Recipe(numeric_split="kmeans", discretize="static", pruning="pessimistic")
-    for recipe in (Recipe(), intervals):
+    intervals = Recipe(numeric_split="kmeans", discretize="static")
+    for recipe in (Recipe(pruning="pessimistic", subtree_raising=True), intervals):
         (tree,) = grow_all(rows, [(recipe, ALL_ROWS)], lambda fraction: None)
         choose(rows, recipe, {ALL_ROWS: tree}, [])
         rows.tally(recipe, tree, ALL_ROWS, False)

@@ -12,7 +12,7 @@ import numpy as np
 
 from secateur.engine.tree import Floats
 
-_HEADER_BYTES = 128
+HEADER_BYTES = 128
 _SYNC_SECONDS = 0.1
 STEP = 2**18  # rows moved at a time
 
@@ -31,7 +31,7 @@ class MatrixFile:
         self._file.close()
 
     def _offset(self, column: int, row: int) -> int:
-        return _HEADER_BYTES + 8 * (column * self._n_rows + row)
+        return HEADER_BYTES + 8 * (column * self._n_rows + row)
 
     def _write_at(self, offset: int, data: bytes | memoryview) -> None:
         while data:
@@ -76,7 +76,7 @@ class MatrixFile:
         np.lib.format.write_array_header_1_0(
             header, {"descr": "<f8", "fortran_order": False, "shape": shape}
         )
-        assert header.tell() == _HEADER_BYTES
+        assert header.tell() == HEADER_BYTES
         self._write_at(0, header.getvalue())
         self._file.truncate(self._offset(n_columns, 0))
         os.fsync(self._file.fileno())

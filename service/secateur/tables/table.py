@@ -14,6 +14,7 @@ from secateur.engine.tree import Floats
 from secateur.errors import Note
 from secateur.tables.cells import EXACT_WHOLE
 from secateur.tables.column import Column
+from secateur.tables.matrix import HEADER_BYTES
 from secateur.tables.names import Names
 from secateur.tables.respelling import encode_stored
 
@@ -47,7 +48,9 @@ class Table:
 
     def map_values(self) -> Floats:
         """A fresh mapping of `values`, whose pages are released when it is dropped."""
-        return np.asarray(np.load(self.path / VALUES, mmap_mode="r"))
+        # Not `np.load`: it parses the header with `ast`, which is not thread-safe in Python 3.11.
+        shape = len(self.names), self.n_rows
+        return np.asarray(np.memmap(self.path / VALUES, "<f8", "r", HEADER_BYTES, shape))
 
     @cached_property
     def _names(self) -> Names:
