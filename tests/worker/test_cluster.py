@@ -3,6 +3,7 @@
 import io
 import subprocess
 import sys
+import threading
 
 import numpy as np
 import polars as pl
@@ -11,7 +12,7 @@ import pytest
 from secateur.errors import Problem
 from secateur.worker.cluster import connect
 from tests.cluster import DaskCluster
-from tests.live import Server, wait_for
+from tests.live import Server, free_port, wait_for
 
 # The large table is then too much for one task, and must train as shards.
 MEMORY = "800MB"
@@ -147,13 +148,19 @@ def test_a_job_says_what_it_waits_for_and_then_fails(make_server):
 
 @pytest.mark.parametrize(
     ("address", "says"),
-    [("127.0.0.1", "missing port"), ("http://{}", "scheme"), ("tls://{}", "TLS configuration")],
+    [
+        ("127.0.0.1", "missing port"),
+        ("http://{}", "scheme"),
+        ("tls://{}", "TLS configuration"),
+        ("tcp://127.0.0.1:{free}", "no answer"),
+    ],
 )
 def test_a_wrong_address_is_the_cause_that_a_job_gives(cluster, address, says):
-    address = address.format(f"127.0.0.1:{cluster.port}")
-    with pytest.raises(Problem, match=says) as caught, connect(address, 5, lambda *_: None):
+    address = address.format(f"127.0.0.1:{cluster.port}", free=free_port())
+    with pytest.raises(Problem, match=says) as caught, connect(address, 2, lambda *_: None):
         pass
     assert caught.value.code == "no_dask_scheduler"
+    assert "IO loop" not in [thread.name for thread in threading.enumerate()]
 
 
 def test_dask_is_not_imported_without_the_option():

@@ -88,6 +88,17 @@ def _log_round(function: Callable[..., Any], n_tasks: int, n_bytes: int) -> None
     logs.log("dask round", logging.DEBUG, task=function.__name__, tasks=n_tasks, bytes=n_bytes)
 
 
+class _Client(Client):
+    def start(self, **options: Any) -> None:
+        """Left to the garbage collector, a failed client can deadlock the next one's start."""
+        try:
+            super().start(**options)
+        except Exception:
+            self.close()
+            self._loop_runner.stop()  # `close` leaves its thread running after a timeout
+            raise
+
+
 class _Link:
     """A client, and a watch on whether the cluster can still work."""
 
@@ -100,7 +111,7 @@ class _Link:
         self.stage = ("preparing", 0.0)
         progress("waiting for the Dask scheduler", 0)
         try:
-            self.client = Client(address, timeout=patience, set_as_default=False)
+            self.client = _Client(address, timeout=patience, set_as_default=False)
         except _WRONG_SETTINGS as error:
             raise Unavailable(
                 "no_dask_scheduler",
