@@ -196,5 +196,5 @@ def warm_up() -> None:
     nodes[["first_child", "n_children", "missing"]][0] = 1, 2, BLEND
     tree = Tree(nodes, np.zeros(0), np.zeros(0, np.int32), np.zeros((3, 4)), np.zeros((3, 1)))
     values = np.full((1, 1), np.nan)
-    route(tree, values)
+    route(tree.select(tree.is_leaf)[0], values)
     contributions(tree, values, np.zeros(1, np.int64))
