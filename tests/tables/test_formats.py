@@ -5,6 +5,7 @@ import json
 import lzma
 import random
 import sqlite3
+import threading
 import zipfile
 from contextlib import closing, suppress
 from datetime import UTC, date, datetime, time, timedelta
@@ -296,14 +297,16 @@ def test_a_cell_in_a_far_corner_is_refused_before_the_sheet_is_loaded(refuse):
     assert refuse(content).code == "too_many_cells"
 
 
-def test_a_write_that_fails_while_words_are_typed_stores_nothing(read, tmp_path, monkeypatch):
-    failures = [OSError("the disk is full")]
+def test_a_write_that_fails_in_the_background_stores_nothing(read, tmp_path, monkeypatch):
+    reader, failed = threading.current_thread(), threading.Event()
 
     def sync(_):
-        if failures:
-            raise failures.pop()
+        if threading.current_thread() is reader:
+            assert failed.wait(60)
+        elif not failed.is_set():  # the kernel reports it once
+            failed.set()
+            raise OSError("the disk is full")
 
-    monkeypatch.setattr("secateur.tables.matrix.STEP", 1)
     monkeypatch.setattr("os.fsync", sync)
     with pytest.raises(OSError, match="is full"):
         read("x,y\n1,a\n2,b\n")
