@@ -42,11 +42,10 @@ class Choice:
     validation: Floats | None = None
     standard_error: Floats | None = None
 
-    @property
-    def errors(self) -> float:
-        """The chosen step's validation errors, or their cost: how candidates are compared."""
+    def loss(self, measure: str) -> float:
+        """The chosen step's summed loss on validation, whichever measure chose it."""
         assert self.evidence
-        return float(curve(self.evidence, "errors", self.recipe, len(self.leaves), 1)[self.chosen])
+        return float(curve(self.evidence, measure, self.recipe, len(self.leaves), 1)[self.chosen])
 
     @property
     def served(self) -> Tree:
@@ -147,7 +146,7 @@ def choose(rows: Rows, recipe: Recipe, trees: dict[int, Tree], folds: list[int])
     tallies = {judge.fold: judge.tally for judge, _ in first.judges}
     best = min(
         [first, *(attempt(shrinkage, tallies) for shrinkage in strengths[1:])],
-        key=lambda c: curve(c.evidence, "probability", recipe, len(c.leaves), 1)[c.chosen],  # type: ignore[arg-type]
+        key=lambda c: c.loss("probability"),
     )
     # A tally of numbers measures errors about the values that it was made with.
     return attempt(float(best.recipe.shrinkage), None) if recipe.is_regression else best

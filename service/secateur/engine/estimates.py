@@ -20,10 +20,14 @@ def impurity_of(criterion: str, stats: Floats, class_weights: Floats | None = No
     return np.asarray(0.0 - (shares * np.log2(np.where(shares > 0, shares, 1))).sum(axis=1))
 
 
+def rows_of(stats: Floats, recipe: Recipe) -> Floats:
+    return stats[:, WEIGHT] if recipe.is_regression else stats.sum(axis=1)
+
+
 def with_stats(tree: Tree, stats: Floats, recipe: Recipe) -> Tree:
     """The tree with these training statistics, and the rows, impurities and gains they imply."""
     nodes, weights = join_records([tree.nodes]), recipe.class_weights
-    mass = nodes["rows"] = stats[:, WEIGHT] if recipe.is_regression else stats.sum(axis=1)
+    mass = nodes["rows"] = rows_of(stats, recipe)
     if weights is not None:
         mass = stats @ weights
     nodes["impurity"] = impurity_of(recipe.criterion, stats, weights)

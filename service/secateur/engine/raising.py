@@ -6,13 +6,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from secateur.engine.estimates import estimate, with_stats
+from secateur.engine.estimates import estimate, rows_of, with_stats
 from secateur.engine.jit import kernel
 from secateur.engine.losses import pessimistic_losses
 from secateur.engine.pruning import prune_upward
 from secateur.engine.recipe import Recipe
 from secateur.engine.tally import Tally
-from secateur.engine.tree import BLEND, OTHERWISE, WEIGHT, Flags, Floats, Ints, Tree
+from secateur.engine.tree import BLEND, OTHERWISE, Flags, Floats, Ints, Tree
 
 
 def pessimistic_pruning(tree: Tree, stats: Floats, recipe: Recipe) -> tuple[Flags, Floats]:
@@ -22,10 +22,6 @@ def pessimistic_pruning(tree: Tree, stats: Floats, recipe: Recipe) -> tuple[Flag
 
 def _slack(recipe: Recipe) -> float:
     return 0.0 if recipe.is_regression else 0.1  # of a row, in favour of the smaller tree
-
-
-def _rows(stats: Floats, recipe: Recipe) -> Floats:
-    return stats[:, WEIGHT] if recipe.is_regression else stats.sum(axis=1)
 
 
 @kernel
@@ -73,7 +69,7 @@ def _with_stats(tree: Tree, stats: Floats, recipe: Recipe) -> Tree:
 
 def _shared_anew(tree: Tree, recipe: Recipe, tally: Callable[[Tree], Tally]) -> Tree:
     """Raised splits share out fractional missing values by the known rows that they now have."""
-    rows = _rows(tally(tree).through, recipe)
+    rows = rows_of(tally(tree).through, recipe)
     if not (is_stale := ~np.isclose(rows, tree.nodes["rows"], rtol=1e-7)).any():
         return tree
     tree, ids = replace(tree, nodes=tree.nodes.copy()), np.arange(len(tree))
@@ -82,7 +78,7 @@ def _shared_anew(tree: Tree, recipe: Recipe, tally: Callable[[Tree], Tally]) -> 
             top, _ = tree.select(tree.is_leaf | (ids >= below.start))
             missing = top.nodes["missing"][level]
             missing[missing == BLEND] = OTHERWISE
-            known, parent = _rows(tally(top).through[below], recipe), tree.parent[below]
+            known, parent = rows_of(tally(top).through[below], recipe), tree.parent[below]
             shares = known / np.bincount(parent, known)[parent]
             tree.nodes["rows"][below] = shares * tree.nodes["rows"][parent]
     return _with_stats(tree, tally(tree).through, recipe)
@@ -106,7 +102,7 @@ def raise_subtrees(grown: Tree, recipe: Recipe, tally: Callable[[Tree], Tally]) 
         counted = tally(trial)
         raised = pessimistic_pruning(trial, counted.through, recipe)[1][tops]
         # A raised subtree must have a branch for every row that it now receives.
-        stranded = _rows(counted.stranded, recipe)
+        stranded = rows_of(counted.stranded, recipe)
         _, stranded = prune_upward(trial, np.where(trial.is_leaf, 0, np.inf), stranded)
         refused = (raised > estimates[places] + _slack(recipe)) | (stranded[tops] > 0)
         if refused.all():

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from secateur.engine.estimates import impurity_of
+from secateur.engine.estimates import impurity_of, rows_of
 from secateur.engine.fitting import Rows
 from secateur.engine.grower import alternatives
 from secateur.engine.layout import BRANCH, Split
@@ -89,7 +89,7 @@ class _Tabulator:
         sums = sum_rows(known, recipe.is_regression, self.values, self.rows)
         stats = tally_of(known, recipe.is_regression, sums).through
         whole, parts = stats[:1], stats[1:]
-        sizes = stats[:, WEIGHT] if recipe.is_regression else stats.sum(axis=1)
+        sizes = rows_of(stats, recipe)
         set_aside = count(max(round(sizes[0] - sizes[1:].sum(), 9), 0))
         split_info = float(impurity_of("entropy", np.array([[*sizes[1:], set_aside]]))[0])
         impurity = impurity_of(recipe.criterion, stats, recipe.class_weights).tolist()

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from secateur.engine.tree import Floats, Ints
+from secateur.engine.tree import Floats, Ints, ranges
 from secateur.model.copies import chance_of_match
 from secateur.model.outcome import Outcome
 from secateur.tables.table import Table
@@ -49,7 +49,7 @@ def as_cases(table: Table, columns: list[int], outcome: Outcome) -> tuple[Table,
         return None
     lots = np.minimum(counts, most).astype(np.int64)
     of = np.repeat(np.arange(len(rows)), lots)
-    turn = np.arange(len(of)) - np.repeat(lots.cumsum() - lots, lots)
+    turn = ranges(np.zeros_like(lots), lots)
     weight = (counts[of] + turn) // lots[of]
     places = rows[of]
     return Repeated(table, places), replace(outcome, values=outcome.values[places], weight=weight)

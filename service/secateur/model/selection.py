@@ -6,7 +6,6 @@ from dataclasses import replace
 from secateur.engine.choice import Choice, choose, could_be_luck
 from secateur.engine.fitting import Rows, grow_all
 from secateur.engine.recipe import ALL_ROWS, Recipe
-from secateur.engine.sequence import curve
 from secateur.engine.tree import COLUMN
 from secateur.model.params import PRESETS, Params
 
@@ -71,13 +70,6 @@ def _is_beyond_luck(second: Choice, n_columns: int) -> bool:
     return chances > 0 and not could_be_luck(second.recipe, second.tree, groups, chances)
 
 
-def _loss(choice: Choice) -> float:
-    """The chosen step's `probability` loss on validation, whichever loss chose it."""
-    assert choice.evidence
-    losses = curve(choice.evidence, "probability", choice.recipe, len(choice.leaves), 1)
-    return float(losses[choice.chosen])
-
-
 def _earns_its_place(constructed: Choice, plain: Choice) -> bool:
     """By beating the plain tree, or by being no larger and within a standard error of it."""
     assert constructed.validation is not None
@@ -103,8 +95,8 @@ def best_of(choices: list[Choice]) -> int:
     by_probability = comparable and any(c.recipe.pruning_loss == "probability" for c in choices)
 
     def key(c: Choice) -> tuple[float, ...]:
-        loss = _loss(c) if by_probability else 0
-        return float(f"{c.errors:.10g}"), float(f"{loss:.3g}"), c.leaves[c.chosen]
+        errors, loss = c.loss("errors"), c.loss("probability") if by_probability else 0
+        return float(f"{errors:.10g}"), float(f"{loss:.3g}"), c.leaves[c.chosen]
 
     keys = list(map(key, judged))
     return keys.index(min(keys))
